@@ -1,0 +1,121 @@
+# Needs make, Python 3.10 or later and a JDK 17 or later. Installs everything else under .venv and build.
+
+PYTHON ?= python3
+JAVA_HOME ?= $(shell java -XshowSettings:properties -version 2>&1 | sed -n 's/^ *java.home = //p')
+export JAVA_HOME
+
+ARCH := $(shell uname -m)
+VENV := $(CURDIR)/.venv
+BUILD := $(CURDIR)/build
+TOOLCHAIN := $(BUILD)/toolchain
+GENERATED := $(BUILD)/generated
+MAVEN := $(BUILD)/maven/opt/maven/bin/mvn --batch-mode --quiet --file spark/pom.xml
+LIBRARY := $(BUILD)/engine/libstoker.so
+SPARK_VERSIONS := 4.1 3.5
+JARS := $(SPARK_VERSIONS:%=python/stoker/jars/stoker-spark-%.jar)
+SCALA_SOURCES := $(shell find spark/src -type f)
+CXX_SOURCES := $(shell find engine -name '*.cc' -o -name '*.h')
+PYTHON_SOURCES := python bench examples tools
+
+.PHONY: all demo test test-engine test-spark test-full test-sanitizers lint format clean FORCE
+.DELETE_ON_ERROR:
+
+all: $(JARS) $(BUILD)/queries/.unpacked
+
+demo: python/stoker/jars/stoker-spark-4.1.jar $(BUILD)/queries/.unpacked
+	$(VENV)/bin/python -m examples.demo
+
+test: test-engine test-spark
+
+test-engine: $(BUILD)/engine/build.ninja
+	$(TOOLCHAIN)/bin/ninja -C $(BUILD)/engine engine_tests
+	$(BUILD)/engine/engine_tests --gtest_brief=1
+	STOKER_PORTABLE=1 $(BUILD)/engine/engine_tests --gtest_brief=1
+
+test-spark: all
+	$(VENV)/bin/pytest -m "not long"
+
+test-full: test test-sanitizers $(BUILD)/spark-3.5/.installed
+	$(VENV)/bin/pytest -m long
+	$(BUILD)/spark-3.5/bin/python -m pytest -m "not long"
+
+test-sanitizers: $(BUILD)/sanitized/build.ninja
+	$(TOOLCHAIN)/bin/ninja -C $(BUILD)/sanitized engine_tests
+	$(BUILD)/sanitized/engine_tests --gtest_brief=1
+	STOKER_PORTABLE=1 $(BUILD)/sanitized/engine_tests --gtest_brief=1
+
+lint: $(BUILD)/engine/build.ninja
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/mypy $(PYTHON_SOURCES)
+	$(MAVEN) -P spark-4.1 scalastyle:check
+	@echo clang-format; $(VENV)/bin/clang-format --dry-run --Werror $(CXX_SOURCES)
+	@echo clang-tidy; printf '%s\n' $(filter %.cc,$(CXX_SOURCES)) | xargs -P $(shell nproc) -n 4 \
+	  $(VENV)/bin/clang-tidy --quiet -p $(BUILD)/engine --extra-arg=--gcc-toolchain=$(TOOLCHAIN) \
+	  --extra-arg=--sysroot=$(TOOLCHAIN)/$(ARCH)-conda-linux-gnu/sysroot --extra-arg=-fno-caret-diagnostics
+
+format: $(VENV)/.installed
+	$(VENV)/bin/ruff format .
+	@$(VENV)/bin/clang-format -i $(CXX_SOURCES)
+
+clean:
+	rm -rf $(BUILD) $(VENV) python/stoker/jars
+
+$(VENV)/.installed: tools/requirements.txt pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --requirement tools/requirements.txt --editable .
+	touch $@
+
+$(BUILD)/spark-3.5/.installed: tools/requirements-spark-3.5.txt pyproject.toml
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --requirement $< --editable .
+	touch $@
+
+$(TOOLCHAIN)/.installed: tools/toolchain.txt | $(VENV)/.installed
+	$(VENV)/bin/python tools/install_packages.py $< $(@D)
+	touch $@
+
+$(BUILD)/maven/.installed: tools/maven.txt | $(VENV)/.installed
+	$(VENV)/bin/python tools/install_packages.py --no-dependencies $< $(@D)
+	touch $@
+
+$(BUILD)/substrait/.unpacked: $(BUILD)/maven/.installed
+	$(MAVEN) -P spark-4.1 dependency:unpack@substrait
+	touch $@
+
+$(BUILD)/queries/.unpacked: $(BUILD)/maven/.installed
+	$(MAVEN) -P spark-4.1 dependency:unpack@queries
+	touch $@
+
+$(GENERATED)/.generated: $(wildcard proto/stoker/*.proto) $(BUILD)/substrait/.unpacked $(TOOLCHAIN)/.installed
+	rm -rf $(GENERATED) && mkdir -p $(GENERATED)/c $(GENERATED)/java
+	PATH=$(TOOLCHAIN)/bin protoc -Iproto -I$(BUILD)/substrait --upb_out=$(GENERATED)/c --upb_minitable_out=$(GENERATED)/c \
+	  $(PROTOS) google/protobuf/any.proto google/protobuf/empty.proto
+	$(TOOLCHAIN)/bin/protoc -Iproto -I$(BUILD)/substrait --java_out=lite:$(GENERATED)/java $(PROTOS)
+	touch $@
+
+PROTOS := stoker/relations.proto $(addprefix substrait/,algebra.proto plan.proto type.proto extensions/extensions.proto)
+
+$(BUILD)/sanitized/build.ninja: CMAKE_OPTIONS := -DSTOKER_SANITIZE=ON
+$(BUILD)/engine/build.ninja $(BUILD)/sanitized/build.ninja: $(GENERATED)/.generated
+	$(TOOLCHAIN)/bin/cmake -S engine -B $(@D) -G Ninja --log-level=WARNING $(CMAKE_OPTIONS) \
+	  -DCMAKE_MAKE_PROGRAM=$(TOOLCHAIN)/bin/ninja \
+	  -DCMAKE_C_COMPILER=$(TOOLCHAIN)/bin/$(ARCH)-conda-linux-gnu-gcc \
+	  -DCMAKE_CXX_COMPILER=$(TOOLCHAIN)/bin/$(ARCH)-conda-linux-gnu-g++ \
+	  -DSTOKER_TOOLCHAIN=$(TOOLCHAIN) -DSTOKER_GENERATED=$(GENERATED)/c -DSTOKER_JAVA_HOME=$(JAVA_HOME)
+	touch $@
+
+$(LIBRARY): $(BUILD)/engine/build.ninja FORCE
+	$(TOOLCHAIN)/bin/ninja -C $(@D) --quiet stoker
+
+$(BUILD)/plugin-%/plugin.jar: $(SCALA_SOURCES) spark/pom.xml $(GENERATED)/.generated
+	$(MAVEN) -P spark-$* package
+
+# The library is added last, so that a change to the engine needs no Maven run.
+.SECONDARY: $(SPARK_VERSIONS:%=$(BUILD)/plugin-%/plugin.jar)
+python/stoker/jars/stoker-spark-%.jar: $(BUILD)/plugin-%/plugin.jar $(LIBRARY)
+	mkdir -p $(@D) $(BUILD)/plugin-$*/native/org/stoker/linux-$(ARCH)
+	cp $(LIBRARY) $(BUILD)/plugin-$*/native/org/stoker/linux-$(ARCH)/
+	cp $< $(BUILD)/plugin-$*/stoker.jar
+	$(JAVA_HOME)/bin/jar --update --file $(BUILD)/plugin-$*/stoker.jar -C $(BUILD)/plugin-$*/native org
+	mv $(BUILD)/plugin-$*/stoker.jar $@

@@ -1,0 +1,42 @@
+"""Shows a benchmark's results as a table and as a chart."""
+
+from pathlib import Path
+
+from bench.comparison import Result
+from bench.sides import DUCKDB, STOCK, STOKER
+
+BAR_CHARACTERS_PER_TIME = 2
+COLOURS = {STOCK: "#9a9a9a", STOKER: "#d9541e", DUCKDB: "#3572b0"}
+
+
+def header(sides: list[str]) -> str:
+    times = "".join(f"{side + ' s':>10}" for side in sides)
+    speedups = "".join(f"{side + ' x':>10}" for side in sides if side != STOCK)
+    return f"{'query':<6}{times}{speedups}  answers  Stoker's speed-up"
+
+
+def line(result: Result) -> str:
+    stock = result.seconds[STOCK]
+    times = "".join(f"{seconds:10.2f}" for seconds in result.seconds.values())
+    speedups = "".join(f"{stock / seconds:10.1f}" for side, seconds in result.seconds.items() if side != STOCK)
+    answers = f"{' and '.join(result.wrong_sides)} DIFFER" if result.wrong_sides else "match"
+    bar = "#" * round(BAR_CHARACTERS_PER_TIME * stock / result.seconds[STOKER])
+    return f"{result.query:<6}{times}{speedups}  {answers:<7}  {bar}"
+
+
+def draw(results: list[Result], title: str, path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(12, 4), layout="constrained")
+    axes = figure.subplots()
+    sides = list(results[0].seconds)
+    width = 0.8 / len(sides)
+    for position, side in enumerate(sides):
+        places = [index + (position - (len(sides) - 1) / 2) * width for index in range(len(results))]
+        axes.bar(places, [result.seconds[side] for result in results], width, label=side, color=COLOURS[side])
+    axes.set_xticks(range(len(results)), [result.query for result in results])
+    axes.set(title=title, ylabel="seconds")
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(frameon=False)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    figure.savefig(path, dpi=100)

@@ -1,0 +1,54 @@
+cmake_minimum_required(VERSION 3.25)
+project(stoker C CXX)
+
+# The top-level Makefile supplies these.
+set(STOKER_TOOLCHAIN "" CACHE PATH "Prefix with the packages of tools/toolchain.txt")
+set(STOKER_GENERATED "" CACHE PATH "Folder with the upb code of the plan's messages")
+set(STOKER_JAVA_HOME "" CACHE PATH "A JDK, for jni.h")
+option(STOKER_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# A fused multiply-add rounds differently from Java's two operations.
+add_compile_options(-ffp-contract=off -fno-trapping-math -fno-omit-frame-pointer -ffile-prefix-map=${CMAKE_SOURCE_DIR}/=)
+if(STOKER_SANITIZE)
+  add_compile_options(-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+else()
+  add_compile_options(-O3)
+endif()
+set(STOKER_WARNINGS -Wall -Wextra -Werror -Wno-missing-field-initializers)
+
+include_directories(${CMAKE_SOURCE_DIR})
+include_directories(SYSTEM ${STOKER_TOOLCHAIN}/include ${STOKER_GENERATED})
+
+file(GLOB_RECURSE MESSAGE_SOURCES ${STOKER_GENERATED}/*.upb_minitable.c)
+add_library(messages OBJECT ${MESSAGE_SOURCES})
+
+file(GLOB_RECURSE ENGINE_SOURCES CONFIGURE_DEPENDS
+     core/*.cc io/*.cc hash/*.cc text/*.cc expr/*.cc functions/*.cc formats/*.cc ops/*.cc plan/*.cc)
+add_library(engine STATIC ${ENGINE_SOURCES} $<TARGET_OBJECTS:messages>)
+target_compile_options(engine PRIVATE ${STOKER_WARNINGS})
+target_compile_definitions(engine PRIVATE ZLIB_CONST)
+foreach(library upb utf8_range lz4 xxhash z zstd)
+  target_link_libraries(engine PUBLIC ${STOKER_TOOLCHAIN}/lib/lib${library}.a)
+endforeach()
+
+# The JVM has loaded the system's C++ runtime already, so the library carries its own and exports none of it.
+file(GLOB JNI_SOURCES CONFIGURE_DEPENDS jni/*.cc)
+add_library(stoker SHARED ${JNI_SOURCES})
+target_compile_options(stoker PRIVATE ${STOKER_WARNINGS})
+target_include_directories(stoker SYSTEM PRIVATE ${STOKER_JAVA_HOME}/include ${STOKER_JAVA_HOME}/include/linux)
+target_link_libraries(stoker PRIVATE engine pthread)
+target_link_options(stoker PRIVATE -static-libstdc++ -static-libgcc -Wl,--no-undefined -Wl,--gc-sections
+                    -Wl,--strip-debug -Wl,--version-script=${CMAKE_SOURCE_DIR}/jni/exports.map)
+
+file(GLOB TEST_SOURCES CONFIGURE_DEPENDS tests/*.cc)
+add_executable(engine_tests EXCLUDE_FROM_ALL ${TEST_SOURCES})
+target_compile_options(engine_tests PRIVATE ${STOKER_WARNINGS} -O1)
+target_link_directories(engine_tests PRIVATE ${STOKER_TOOLCHAIN}/lib)
+target_link_libraries(engine_tests PRIVATE engine gtest gtest_main snappy pthread)

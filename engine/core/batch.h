@@ -1,0 +1,39 @@
+#pragma once
+
+#include <span>
+
+#include "core/vector.h"
+
+namespace stoker {
+
+// The most string bytes that the driver passes on in one batch, unless a single row has more.
+constexpr int64_t kBatchBytes = 2 * kMegabyte;
+
+// Fewer than kBatchRows when there are so many columns that those would take more than kBatchBytes.
+constexpr int32_t BatchRowsFor(size_t columns) {
+  return static_cast<int32_t>(std::clamp<size_t>(kBatchBytes / sizeof(StringView) / (columns + 1), 16, kBatchRows));
+}
+
+// Rows, as columns. There may be no columns.
+struct Batch {
+  std::vector<VectorPtr> columns;
+  int32_t rows = 0;
+};
+
+Batch Select(MemoryPool& pool, const Batch& batch, const Selection& rows);
+Batch Slice(const Batch& batch, int32_t offset, int32_t rows);
+Batch PickColumns(const Batch& batch, std::span<const int32_t> columns);
+
+// Consumes the parts a column at a time, so that the rows are never held twice. See Concatenate for vectors.
+Batch Concatenate(MemoryPool& pool, const Schema& schema, std::vector<Batch> parts, const int32_t* positions = nullptr);
+
+// The rows in which no column is null.
+Selection RowsWithoutNulls(MemoryPool& pool, const Batch& batch);
+
+// What the rows take once they are flat and own their strings.
+int64_t FlatBytes(const Batch& batch);
+
+// How many leading rows hold at most `max_bytes` of long strings. At least one.
+int32_t RowsWithin(const Batch& batch, int64_t max_bytes);
+
+}  // namespace stoker

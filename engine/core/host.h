@@ -1,0 +1,88 @@
+#pragma once
+
+#include <exception>
+#include <memory>
+#include <optional>
+
+#include "core/buffer.h"
+
+// What the engine needs from the process around it. jni/ implements these over Spark, and the tests in memory.
+// Any of the calls may throw, and the exception reaches the host unchanged.
+
+namespace stoker {
+
+// A sequence of byte strings: serialized blocks, or runs of Spark rows.
+class ChunkSource {
+ public:
+  virtual ~ChunkSource() = default;
+
+  // Null at the end.
+  virtual BufferPtr Next(MemoryPool& pool) = 0;
+};
+
+class InputFile {
+ public:
+  virtual ~InputFile() = default;
+
+  virtual int64_t size() const = 0;
+
+  // Throws ErrorKind::kCorruptFile if the bytes cannot be had.
+  virtual void ReadAt(int64_t offset, std::span<uint8_t> target) = 0;
+};
+
+struct FileSplit {
+  // Null if the host could not open the file.
+  std::unique_ptr<InputFile> file;
+  int64_t start = 0;
+  int64_t length = 0;
+
+  // One Spark row, with the values of the partition columns.
+  BufferPtr partition_values;
+};
+
+class SplitSource {
+ public:
+  virtual ~SplitSource() = default;
+
+  virtual std::optional<FileSplit> Next(MemoryPool& pool) = 0;
+
+  // The latest split as Spark's own reader gives it, in rows that include the partition columns.
+  virtual std::unique_ptr<ChunkSource> ReadWithHost() = 0;
+};
+
+// Chunks written once and then read, in order, any number of times. Destroying it frees the storage.
+class SpillFile {
+ public:
+  virtual ~SpillFile() = default;
+
+  virtual void Append(ByteSpan chunk) = 0;
+
+  // Ends the writing, and any earlier reading.
+  virtual std::unique_ptr<ChunkSource> Read() = 0;
+};
+
+// One Spark row of one column for each row of arguments, up to the first that raised `error`.
+struct HostResult {
+  BufferPtr rows;
+  std::exception_ptr error;
+};
+
+class TaskHost : public MemoryHost {
+ public:
+  // Throws if the task has been killed.
+  virtual void CheckCancelled() = 0;
+
+  // How much of its reservation the task should give back, for other tasks or to stay within its container.
+  virtual int64_t BytesWantedBack() = 0;
+
+  // `input` numbers the leaves of the plan.
+  virtual std::unique_ptr<ChunkSource> OpenChunks(int32_t input) = 0;
+  virtual std::unique_ptr<SplitSource> OpenSplits(int32_t input) = 0;
+
+  virtual HostResult Evaluate(int32_t expression, ByteSpan argument_rows, MemoryPool& pool) = 0;
+
+  // `node` numbers the plan node that spills, for its metrics.
+  virtual std::unique_ptr<SpillFile> CreateSpillFile(int32_t node) = 0;
+};
+
+}  // namespace stoker

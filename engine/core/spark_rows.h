@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/batch.h"
+
+// Spark's UnsafeRow is the one format in which rows cross to and from the JVM.
+// A run of rows is, for each, its size in 8 bytes and then the row.
+
+namespace stoker {
+
+// Replaces the contents of `target`.
+void EncodeRows(MemoryPool& pool, const Batch& batch, Array<uint8_t>& target);
+
+// The strings of the result point into `rows`.
+Batch DecodeRows(MemoryPool& pool, const Schema& schema, const BufferPtr& rows);
+
+}  // namespace stoker

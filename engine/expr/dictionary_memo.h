@@ -1,0 +1,11 @@
+#pragma once
+
+#include "expr/expression.h"
+
+namespace stoker {
+
+// Makes a function of one column run once for each entry of that column's dictionary, in place of once a row.
+// Returns the expression itself if it can fail, since an entry may belong to no row that Spark evaluates.
+ExpressionPtr MemoizeOnDictionary(ExpressionPtr expression);
+
+}  // namespace stoker

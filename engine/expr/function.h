@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <span>
+#include <string>
+
+#include "core/vector.h"
+
+namespace stoker {
+
+// What a function is asked to be, at planning and again in each task.
+struct Signature {
+  Schema arguments;
+
+  // For each argument, a vector of one row if it is a literal, and otherwise null.
+  std::vector<VectorPtr> literals;
+
+  Type result;
+  std::map<std::string, std::string, std::less<>> options;
+
+  std::string_view Option(std::string_view name) const {
+    const auto option = options.find(name);
+    return option == options.end() ? std::string_view() : option->second;
+  }
+
+  // Spark's evaluation modes. In the third, "TRY", a failure gives null.
+  bool is_ansi() const { return Option("mode") == "ANSI"; }
+  bool is_legacy() const { return Option("mode") == "LEGACY"; }
+
+  bool Takes(std::initializer_list<TypeKind> kinds) const { return std::ranges::equal(arguments, kinds, {}, &Type::kind); }
+};
+
+// One call of a kernel, on all the rows of its arguments.
+struct Invocation {
+  MemoryPool& pool;
+  std::span<const VectorPtr> arguments;
+  int32_t rows;
+  Type result;
+
+  // The rows, ascending, that the kernel leaves to Spark's own expression: odd inputs, and those that raise.
+  Array<int32_t> odd_rows;
+};
+
+// Which arguments Spark evaluates for a row. It matters for those that can fail.
+enum class ArgumentOrder : uint8_t { kUntilNull, kLastFirstUntilNull, kAll };
+
+using Kernel = std::function<VectorPtr(Invocation&)>;
+
+struct Function {
+  Kernel kernel;
+
+  // Whether Spark may raise an error for one of the odd rows.
+  bool can_fail = false;
+
+  // So fast that it is better run on all rows than on a selection.
+  bool is_cheap = false;
+
+  ArgumentOrder order = ArgumentOrder::kUntilNull;
+};
+
+}  // namespace stoker

@@ -1,0 +1,171 @@
+#include <charconv>
+#include <cmath>
+#include <limits>
+
+#include "functions/builtins.h"
+#include "functions/decimal_rows.h"
+#include "text/calendar.h"
+
+namespace stoker {
+namespace {
+
+constexpr int32_t kMaxExactPowerOfTen = 22;
+constexpr Int128 kMaxExactInteger = Int128{1} << 53;
+
+bool IsNumber(Type type) { return type.is_integral() || type.is_floating() || type.kind == TypeKind::kBoolean; }
+
+template <typename To, typename From>
+Outcome<To> CastNumber(From value, bool wraps) {
+  if constexpr (std::is_integral_v<To> && std::is_floating_point_v<From>) {
+    constexpr auto kLimit = -static_cast<double>(std::numeric_limits<To>::min());
+    if (!(value >= -kLimit && value < kLimit - 1)) return kAskSpark;
+  } else if constexpr (std::is_integral_v<To>) {
+    if (value != static_cast<To>(value) && !wraps) return kAskSpark;
+  }
+  return static_cast<To>(value);
+}
+
+Function NumberToNumber(const Signature& signature) {
+  const Type from = signature.arguments[0];
+  const Type to = signature.result;
+  const Kernel kernel = VisitNumber(from.storage(), [&]<typename From>() {
+    if (to.kind == TypeKind::kBoolean) return RowKernel<int8_t, From>([](From value) { return int8_t{value != 0}; });
+    return VisitNumber(to.storage(), [&]<typename To>() {
+      return RowKernel<To, From>([wraps = signature.is_legacy()](From value) { return CastNumber<To>(value, wraps); });
+    });
+  });
+  const bool narrows = to.is_integral() && (from.is_floating() || from.storage() > to.storage());
+  return {kernel, signature.is_ansi() && narrows};
+}
+
+// Spark goes through the digits that Java prints. They differ from the value by less than one unit in its last
+// place, so away from a tie both round alike.
+Outcome<Int128> FloatingToDecimal(double value, Type type) {
+  if (type.scale > kMaxExactPowerOfTen) return kAskSpark;
+  const double scaled = value * static_cast<double>(kPowersOfTen[type.scale]);
+  const double rounded = std::round(scaled);
+  if (!(0.5 - std::abs(scaled - rounded) > std::abs(scaled) * 0x1p-50)) return kAskSpark;
+  return FitDecimal(static_cast<int64_t>(rounded), type.scale, type);
+}
+
+Function NumberToDecimal(const Signature& signature) {
+  const Type from = signature.arguments[0];
+  const Type to = signature.result;
+  bool always_fits = false;
+  const Kernel kernel = VisitNumber(from.storage(), [&]<typename From>() -> Kernel {
+    always_fits = std::is_integral_v<From> && to.precision - to.scale > std::numeric_limits<From>::digits10;
+    return [to](Invocation& call) {
+      return MapToDecimal<From>(call, [to](From value) {
+        if constexpr (std::is_integral_v<From>) {
+          return FitDecimal(value, 0, to);
+        } else {
+          return FloatingToDecimal(value, to);
+        }
+      });
+    };
+  });
+  return {kernel, signature.is_ansi() && !always_fits};
+}
+
+// The nearest double.
+double DecimalToDouble(Int128 unscaled, int32_t scale) {
+  if (Magnitude(unscaled) <= kMaxExactInteger && scale <= kMaxExactPowerOfTen) {
+    return static_cast<double>(static_cast<int64_t>(unscaled)) / static_cast<double>(kPowersOfTen[scale]);
+  }
+  std::array<char, 48> text{};
+  char* end = std::to_chars(text.data(), text.data() + 40, unscaled).ptr;
+  *end++ = 'e';
+  end = std::to_chars(end, text.data() + text.size(), -scale).ptr;
+  double value = 0;
+  std::from_chars(text.data(), end, value);
+  return value;
+}
+
+template <typename To>
+Function DecimalToNumber(const Signature& signature) {
+  const auto kernel = [scale = signature.arguments[0].scale](Invocation& call) {
+    return VisitDecimal(call.arguments[0]->storage(), [&]<typename From>() {
+      return MapRows<To, From>(call, [scale](Int128 unscaled) -> Outcome<To> {
+        if constexpr (std::is_floating_point_v<To>) {
+          return DecimalToDouble(unscaled, scale);
+        } else {
+          const Int128 whole = unscaled / kPowersOfTen[scale];
+          if (whole != static_cast<To>(whole)) return kAskSpark;
+          return static_cast<To>(whole);
+        }
+      });
+    });
+  };
+  return {kernel, signature.is_ansi() && std::is_integral_v<To>};
+}
+
+template <typename To>
+Outcome<To> ParseInteger(const StringView& text) {
+  To value = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc() || stop != end) return kAskSpark;
+  return value;
+}
+
+StringView FormatInteger(StringArena& arena, int64_t value) {
+  std::array<char, 20> text{};
+  return arena.Copy(std::string_view(text.data(), std::to_chars(text.begin(), text.end(), value).ptr));
+}
+
+Outcome<int32_t> ParseDate(const StringView& text) {
+  if (const std::optional<int32_t> date = ParseIsoDate(text.view())) return *date;
+  return kAskSpark;
+}
+
+Outcome<StringView> FormatDate(int32_t date) {
+  std::array<char, kIsoDateLength> text{};
+  if (!FormatIsoDate(date, text.data())) return kAskSpark;
+  return StringView(text.data(), text.size());
+}
+
+std::optional<Function> FromDecimal(const Signature& signature) {
+  const Type from = signature.arguments[0];
+  const Type to = signature.result;
+  if (to.is_decimal()) {
+    if (to.scale != from.scale || to.precision < from.precision) return RescaleFunction(signature);
+    return Function{[](Invocation& call) { return Vector::Retype(call.arguments[0], call.result); }, false, true};
+  }
+  if (to.kind == TypeKind::kDouble) return DecimalToNumber<double>(signature);
+  if (!to.is_integral()) return std::nullopt;
+  return VisitInteger(to.storage(), [&]<typename To>() { return DecimalToNumber<To>(signature); });
+}
+
+std::optional<Function> FromString(const Signature& signature) {
+  const Type to = signature.result;
+  if (to.kind == TypeKind::kDate) return Function{RowKernel<int32_t, StringView>(ParseDate), signature.is_ansi()};
+  if (!to.is_integral()) return std::nullopt;
+  return Function{VisitInteger(to.storage(), []<typename To>() { return RowKernel<To, StringView>(ParseInteger<To>); }),
+                  signature.is_ansi()};
+}
+
+std::optional<Function> ToString(Type from) {
+  if (from.kind == TypeKind::kDate) return Function{RowKernel<StringView, int32_t>(FormatDate)};
+  if (!from.is_integral()) return std::nullopt;
+  return Function{VisitInteger(from.storage(), []<typename From>() { return RowKernel<StringView, From>(FormatInteger); })};
+}
+
+std::optional<Function> ResolveCast(const Signature& signature) {
+  const Type from = signature.arguments[0];
+  const Type to = signature.result;
+  if (from == to || (from.storage() == Storage::kString && to.storage() == Storage::kString)) {
+    return Function{[](Invocation& call) { return Vector::Retype(call.arguments[0], call.result); }, false, true};
+  }
+  if (IsNumber(from) && IsNumber(to)) return NumberToNumber(signature);
+  if (IsNumber(from) && to.is_decimal()) return NumberToDecimal(signature);
+  if (from.is_decimal()) return FromDecimal(signature);
+  if (from.kind == TypeKind::kString) return FromString(signature);
+  if (to.kind == TypeKind::kString) return ToString(from);
+  return std::nullopt;
+}
+
+}  // namespace
+
+void AddCasts(FunctionRegistry& registry) { registry.Add("Cast", ResolveCast); }
+
+}  // namespace stoker

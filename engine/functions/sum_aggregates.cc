@@ -1,0 +1,226 @@
+// Counts and sums. Spark's avg is one of each.
+
+#include "core/copy.h"
+#include "core/decimal.h"
+#include "core/simd.h"
+#include "functions/builtins.h"
+
+namespace stoker {
+namespace {
+
+// The rows in which no argument is null.
+class Count final : public Accumulator {
+ public:
+  explicit Count(MemoryPool& pool) : pool_(pool), counts_(pool) {}
+
+  void Resize(int32_t groups) override { counts_.Resize(groups, 0); }
+
+  void Add(const Batch& arguments, const int32_t* groups) override {
+    const Selection rows = RowsWithoutNulls(pool_, arguments);
+    int64_t* counts = counts_.data();
+    if (groups == nullptr) {
+      counts[0] += rows.size();
+      return;
+    }
+    for (int32_t i = 0, size = rows.size(); i < size; ++i) ++counts[groups[rows[i]]];
+  }
+
+  void Merge(const Batch& states, const int32_t* groups) override {
+    UpdateStates<int64_t>(*states.columns[0], groups, counts_.data(), [](int64_t& count, int64_t more) { count += more; });
+  }
+
+  std::vector<VectorPtr> States(int32_t first_group, int32_t count) const override {
+    const MutableVectorPtr counts = Vector::Flat(pool_, TypeKind::kLong, count);
+    std::copy_n(counts_.data() + first_group, count, counts->mutable_values<int64_t>());
+    return {counts};
+  }
+
+ private:
+  MemoryPool& pool_;
+  Array<int64_t> counts_;
+};
+
+// Of longs or doubles, and null for no values.
+template <typename T>
+class Sum final : public Accumulator {
+ public:
+  Sum(MemoryPool& pool, Type type, bool checked) : pool_(pool), type_(type), checked_(checked), states_(pool) {}
+
+  void Resize(int32_t groups) override { states_.Resize(groups, State{}); }
+
+  void Add(const Batch& arguments, const int32_t* groups) override {
+    bool overflow = false;
+    UpdateStates<T>(*arguments.columns[0], groups, states_.data(), [&](State& state, T value) {
+      if constexpr (std::is_integral_v<T>) {
+        overflow |= __builtin_add_overflow(state.sum, value, &state.sum);
+      } else {
+        state.sum += value;
+      }
+      state.has_value = true;
+    });
+    if (overflow && checked_) throw UserError(ErrorKind::kArithmeticOverflow, "long overflow");
+  }
+
+  void Merge(const Batch& states, const int32_t* groups) override { Add(states, groups); }
+
+  std::vector<VectorPtr> States(int32_t first_group, int32_t count) const override {
+    const MutableVectorPtr sums = Vector::Flat(pool_, type_, count);
+    for (int32_t i = 0; i < count; ++i) {
+      sums->mutable_values<T>()[i] = states_[first_group + i].sum;
+      if (!states_[first_group + i].has_value) sums->MutableNulls(pool_)[i] = 1;
+    }
+    return {sums};
+  }
+
+ private:
+  struct State {
+    T sum;
+    bool has_value;
+  };
+
+  MemoryPool& pool_;
+  Type type_;
+  bool checked_;
+  Array<State> states_;
+};
+
+// The state is Spark's: the sum, which is 0 for no values and null once it has overflowed, and "is empty".
+// Spark checks a group's sum against its precision at each step. It keeps an ungrouped sum unbounded, and checks that
+// only when it writes it to a row or makes the result.
+class DecimalSum final : public Accumulator {
+ public:
+  DecimalSum(MemoryPool& pool, Type type, bool is_final)
+      : pool_(pool), type_(type), is_final_(is_final), sums_(pool), flags_(pool), wide_sums_(pool) {}
+
+  void Resize(int32_t groups) override {
+    flags_.Resize(groups, 0);
+    if (is_wide_) {
+      wide_sums_.Resize(groups, 0);
+    } else {
+      sums_.Resize(groups, kEmpty);
+    }
+  }
+
+  void Add(const Batch& arguments, const int32_t* groups) override { AddValues(*arguments.columns[0], groups); }
+
+  void Merge(const Batch& states, const int32_t* groups) override {
+    const Selection filled = Selection::WhereNot(pool_, Flatten(pool_, states.columns[1])->values<int8_t>(), states.rows);
+    const VectorPtr sums = Select(pool_, states.columns[0], filled);
+    const Array<int32_t> filled_groups(pool_, filled.size());
+    for (int32_t i = 0; i < filled.size(); ++i) {
+      filled_groups[i] = groups == nullptr ? 0 : groups[filled[i]];
+      if (sums->IsNull(i)) flags_[filled_groups[i]] |= kHasValue | kOverflowed;
+    }
+    AddValues(*sums, groups == nullptr ? nullptr : filled_groups.data());
+  }
+
+  std::vector<VectorPtr> States(int32_t first_group, int32_t count) const override {
+    const MutableVectorPtr sums = Vector::Flat(pool_, type_, count, Storage::kInt128);
+    const MutableVectorPtr is_empty = Vector::Flat(pool_, TypeKind::kBoolean, count);
+    for (int32_t i = 0; i < count; ++i) {
+      const int32_t group = first_group + i;
+      const bool narrow_has_value = !is_wide_ && sums_[group] != kEmpty;
+      Int128 sum = is_wide_ ? wide_sums_[group] : narrow_has_value ? sums_[group] : 0;
+      // Any number beyond 38 digits serves to raise Spark's error.
+      if (wraps_ != 0) sum = wraps_ > 0 ? kPowersOfTen[kMaxPrecision] : -kPowersOfTen[kMaxPrecision];
+      const bool is_checked_later = is_final_ && is_ungrouped_ && type_.may_be_wide();
+      const bool is_null = (flags_[group] & kOverflowed) != 0 || (!FitsPrecision(sum, type_.precision) && !is_checked_later);
+      sums->mutable_values<Int128>()[i] = is_null ? 0 : sum;
+      if (is_null) sums->MutableNulls(pool_)[i] = 1;
+      is_empty->mutable_values<int8_t>()[i] = int8_t{!narrow_has_value && (flags_[group] & kHasValue) == 0};
+    }
+    return {NarrowIfPossible(pool_, sums), is_empty};
+  }
+
+ private:
+  // A narrow sum never reaches this, since `headroom_` runs out first.
+  static constexpr int64_t kEmpty = INT64_MIN;
+  static constexpr uint8_t kHasValue = 1;
+  static constexpr uint8_t kOverflowed = 2;
+
+  void AddValues(const Vector& values, const int32_t* groups) {
+    is_ungrouped_ = groups == nullptr;
+    if (!is_wide_ && !TakeHeadroom(values)) WidenSums();
+    if (!is_wide_) {
+      UpdateStates<int64_t>(values, groups, sums_.data(),
+                            [](int64_t& sum, int64_t value) { sum = (sum == kEmpty ? 0 : sum) + value; });
+      return;
+    }
+    VisitDecimal(values.storage(), [&]<typename T>() {
+      const Reader<T> reader = values.reader<T>();
+      for (int32_t i = 0, rows = values.size(); i < rows; ++i) {
+        if (!reader.IsNull(i)) AddWide(groups == nullptr ? 0 : groups[i], reader[i]);
+      }
+    });
+  }
+
+  // Sums stay in 64 bits while the magnitudes of all values, added up, do.
+  bool TakeHeadroom(const Vector& values) {
+    if (values.is_wide()) return false;
+    const Reader<int64_t> reader = values.reader<int64_t>();
+    const uint64_t bound = Vectorized([=, rows = values.size()] {
+      uint64_t bits = 0;
+      for (int32_t i = 0; i < rows; ++i) bits |= static_cast<uint64_t>(reader[i] ^ (reader[i] >> 63));
+      return bits + 1;
+    });
+    headroom_ -= Int128{bound} * values.size();
+    return headroom_ > 0;
+  }
+
+  void WidenSums() {
+    is_wide_ = true;
+    wide_sums_.Resize(sums_.size());
+    for (int64_t group = 0; group < sums_.size(); ++group) {
+      wide_sums_[group] = sums_[group] == kEmpty ? 0 : sums_[group];
+      if (sums_[group] != kEmpty) flags_[group] |= kHasValue;
+    }
+    sums_.Free();
+  }
+
+  void AddWide(int32_t group, Int128 value) {
+    const bool wrapped = __builtin_add_overflow(wide_sums_[group], value, &wide_sums_[group]);
+    flags_[group] |= kHasValue;
+    if (is_ungrouped_) {
+      if (wrapped) wraps_ += value > 0 ? 1 : -1;
+    } else if (wrapped || !FitsPrecision(wide_sums_[group], type_.precision)) {
+      flags_[group] |= kOverflowed;
+    }
+  }
+
+  MemoryPool& pool_;
+  Type type_;
+  bool is_final_;
+  bool is_ungrouped_ = false;
+  bool is_wide_ = false;
+  Int128 headroom_ = INT64_MAX;
+  int64_t wraps_ = 0;
+  Array<int64_t> sums_;
+  Array<uint8_t> flags_;
+  Array<Int128> wide_sums_;
+};
+
+std::optional<AggregateFunction> ResolveSum(const Signature& signature) {
+  const Type type = signature.result;
+  const bool checked = signature.is_ansi();
+  const bool is_final = signature.Option("final") == "true";
+  if (type.is_decimal()) {
+    return AggregateFunction{{type, TypeKind::kBoolean},
+                             [=](MemoryPool& pool) { return std::make_unique<DecimalSum>(pool, type, is_final); }};
+  }
+  if (type.kind == TypeKind::kLong) {
+    return AggregateFunction{{type}, [=](MemoryPool& pool) { return std::make_unique<Sum<int64_t>>(pool, type, checked); }};
+  }
+  if (type.kind != TypeKind::kDouble) return std::nullopt;
+  return AggregateFunction{{type}, [=](MemoryPool& pool) { return std::make_unique<Sum<double>>(pool, type, false); }};
+}
+
+}  // namespace
+
+void AddSumAggregates(FunctionRegistry& registry) {
+  registry.AddAggregate("Sum", ResolveSum);
+  registry.AddAggregate("Count", [](const Signature&) {
+    return AggregateFunction{{TypeKind::kLong}, [](MemoryPool& pool) { return std::make_unique<Count>(pool); }};
+  });
+}
+
+}  // namespace stoker

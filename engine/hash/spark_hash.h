@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/vector.h"
+
+// Spark's hash functions, to the bit. Each column is hashed with the hash so far as its seed, and a null leaves
+// the hash as it is.
+
+namespace stoker {
+
+constexpr int32_t kSparkHashSeed = 42;
+
+void UpdateMurmur3(MemoryPool& pool, const VectorPtr& column, int32_t* hashes);
+void UpdateXxHash64(MemoryPool& pool, const VectorPtr& column, int64_t* hashes);
+
+}  // namespace stoker

@@ -1,0 +1,181 @@
+#include "io/block_reader.h"
+
+#include <numeric>
+
+#include "core/simd.h"
+#include "io/bit_packing.h"
+#include "io/block_format.h"
+#include "io/byte_cursor.h"
+#include "io/codec.h"
+
+namespace stoker {
+namespace {
+
+constexpr int64_t kMergedBytes = 256 * kKilobyte;
+
+struct OpenBlock {
+  BufferPtr buffer;
+  ByteCursor cursor;
+  int32_t rows;
+  int64_t expanded_bytes;
+
+  uint8_t next_flags() const { return *cursor.position(); }
+};
+
+OpenBlock Open(const BufferPtr& buffer) {
+  const ByteSpan bytes = buffer->bytes();
+  const auto header = Load<BlockHeader>(bytes.data());
+  if (bytes.size() < sizeof(header) || header.size != bytes.size() ||
+      header.checksum != BlockChecksum(header, bytes)) {
+    throw UserError(ErrorKind::kCorruptBlock, "a block of " + std::to_string(bytes.size()) + " bytes fails its checksum");
+  }
+  return {buffer, ByteCursor(bytes.subspan(sizeof(header))), static_cast<int32_t>(header.rows), header.expanded_bytes};
+}
+
+// Decodes the next column of several blocks into one vector.
+class ColumnDecoder {
+ public:
+  ColumnDecoder(MemoryPool& pool, std::span<OpenBlock> blocks, int32_t rows)
+      : pool_(pool), blocks_(blocks), rows_(rows), unpacked_(pool, kBatchRows), lengths_(pool), nulls_(pool) {}
+
+  VectorPtr Decode(Type type) {
+    const auto flagged = [](uint8_t flag) {
+      return [flag](const OpenBlock& block) { return (block.next_flags() & flag) != 0; };
+    };
+    if (std::ranges::all_of(blocks_, flagged(kColumnIsDictionary))) return DecodeDictionary(type);
+    const bool wide = std::ranges::any_of(blocks_, flagged(kColumnIsWide));
+    const MutableVectorPtr column = Vector::Flat(pool_, type, rows_, wide ? Storage::kInt128 : type.storage());
+    int32_t offset = 0;
+    for (OpenBlock& block : blocks_) {
+      const auto flags = block.cursor.Read<uint8_t>();
+      if ((flags & kColumnHasNulls) != 0) ReadIntegers(block, block.rows, column->MutableNulls(pool_) + offset);
+      VisitStorage(column->storage(),
+                   [&]<typename T>() { ReadValues(block, flags, *column, column->mutable_values<T>() + offset); });
+      offset += block.rows;
+    }
+    return column;
+  }
+
+ private:
+  template <typename T>
+  void ReadValues(OpenBlock& block, uint8_t flags, Vector& column, T* values) {
+    if constexpr (kIsString<T>) {
+      if ((flags & kColumnIsDictionary) == 0) return ReadStrings(block, block.rows, column, values);
+      Array<StringView> entries(pool_, static_cast<int64_t>(block.cursor.ReadVarint()));
+      ReadStrings(block, static_cast<int32_t>(entries.size()), column, entries.data());
+      lengths_.Resize(block.rows);
+      ReadIntegers(block, block.rows, lengths_.data());
+      for (int32_t i = 0; i < block.rows; ++i) values[i] = entries[lengths_[i]];
+    } else if constexpr (std::is_floating_point_v<T>) {
+      ReadBytesInto(block, values);
+    } else if ((flags & kColumnIsWide) != 0) {
+      ReadBytesInto(block, values);
+    } else {
+      ReadIntegers(block, block.rows, values);
+    }
+  }
+
+  // The entries of all blocks, then one for null.
+  VectorPtr DecodeDictionary(Type type) {
+    const MutableVectorPtr leaf = Vector::Flat(pool_, type, rows_ / 2 + 1);
+    SelectionBuilder indices(pool_, rows_);
+    int32_t* codes = indices.rows();
+    int32_t entries = 0;
+    bool has_nulls = false;
+    for (OpenBlock& block : blocks_) {
+      const bool block_has_nulls = (block.cursor.Read<uint8_t>() & kColumnHasNulls) != 0;
+      nulls_.Resize(block.rows);
+      if (block_has_nulls) ReadIntegers(block, block.rows, nulls_.data());
+      const auto count = static_cast<int32_t>(block.cursor.ReadVarint());
+      ReadStrings(block, count, *leaf, leaf->mutable_values<StringView>() + entries);
+      ReadIntegers(block, block.rows, codes);
+      for (int32_t i = 0; i < block.rows; ++i) codes[i] = block_has_nulls && nulls_[i] != 0 ? -1 : codes[i] + entries;
+      codes += block.rows;
+      entries += count;
+      has_nulls |= block_has_nulls;
+    }
+    leaf->Shrink(entries + (has_nulls ? 1 : 0));
+    if (has_nulls) {
+      leaf->mutable_values<StringView>()[entries] = StringView{};
+      leaf->MutableNulls(pool_)[entries] = 1;
+      std::replace(indices.rows(), codes, -1, entries);
+    }
+    return Vector::Dictionary(leaf, indices.Finish(rows_));
+  }
+
+  template <typename T>
+  void ReadIntegers(OpenBlock& block, int32_t count, T* values) {
+    const auto least = static_cast<uint64_t>(block.cursor.ReadZigZag());
+    const auto width = block.cursor.Read<uint8_t>();
+    const uint8_t* packed = block.cursor.Take(PackedBytes(count, width));
+    if (width > 32) {
+      for (int32_t i = 0; i < count; ++i) values[i] = static_cast<int64_t>(least + UnpackOne(packed, width, i));
+      return;
+    }
+    unpacked_.Resize(count);
+    Unpack32(packed, width, count, unpacked_.data());
+    Vectorized([=, offsets = unpacked_.data()] {
+      for (int32_t i = 0; i < count; ++i) values[i] = static_cast<T>(static_cast<int64_t>(least + offsets[i]));
+    });
+  }
+
+  void ReadStrings(OpenBlock& block, int32_t count, Vector& owner, StringView* strings) {
+    lengths_.Resize(count);
+    ReadIntegers(block, count, lengths_.data());
+    const BufferPtr bytes = AllocateBuffer(pool_, std::accumulate(lengths_.begin(), lengths_.end(), int64_t{0}));
+    ReadBytesInto(block, bytes->data());
+    const uint8_t* next = bytes->data();
+    bool all_inline = true;
+    for (int32_t i = 0; i < count; ++i) {
+      strings[i] = StringView::FromPadded(next, lengths_[i]);
+      all_inline &= strings[i].is_inline();
+      next += lengths_[i];
+    }
+    if (!all_inline) owner.Retain(bytes);
+  }
+
+  static void ReadBytesInto(OpenBlock& block, void* target) {
+    const size_t size = block.cursor.ReadVarint();
+    const auto compressed = static_cast<int64_t>(block.cursor.ReadVarint());
+    if (compressed == 0) {
+      std::memcpy(target, block.cursor.Take(static_cast<int64_t>(size)), size);
+    } else {
+      Decompress(Codec::kLz4Raw, block.cursor.TakeSpan(compressed), {static_cast<uint8_t*>(target), size});
+    }
+  }
+
+  MemoryPool& pool_;
+  std::span<OpenBlock> blocks_;
+  int32_t rows_;
+  Array<uint32_t> unpacked_;
+  Array<int32_t> lengths_;
+  Array<uint8_t> nulls_;
+};
+
+}  // namespace
+
+BlockReader::BlockReader(MemoryPool& pool, Schema schema, std::unique_ptr<ChunkSource> blocks)
+    : pool_(pool), schema_(std::move(schema)), blocks_(std::move(blocks)) {}
+
+std::optional<Batch> BlockReader::Next() {
+  const int32_t max_rows = BatchRowsFor(schema_.size()) * 3 / 4;
+  std::vector<OpenBlock> blocks;
+  Batch batch;
+  int64_t bytes = 0;
+  while (blocks_ != nullptr && batch.rows < max_rows && bytes < kMergedBytes) {
+    const BufferPtr buffer = blocks_->Next(pool_);
+    if (buffer == nullptr) {
+      blocks_ = nullptr;
+      break;
+    }
+    batch.rows += blocks.emplace_back(Open(buffer)).rows;
+    bytes += blocks.back().expanded_bytes;
+    bytes_read_ += buffer->size();
+  }
+  if (blocks.empty()) return std::nullopt;
+  ColumnDecoder decoder(pool_, blocks, batch.rows);
+  for (const Type type : schema_) batch.columns.push_back(decoder.Decode(type));
+  return batch;
+}
+
+}  // namespace stoker

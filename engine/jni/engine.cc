@@ -1,0 +1,162 @@
+// The native methods of org.stoker.jni.Engine. A handle is a pointer, and the plugin makes one call at a time on it.
+
+#include "core/spark_rows.h"
+#include "jni/jvm_host.h"
+#include "ops/shared_join_table.h"
+#include "ops/shuffle_writer.h"
+#include "plan/plan.h"
+
+namespace stoker::jni {
+namespace {
+
+using TableHandle = std::shared_ptr<const JoinTable>;
+
+// The order of Engine.Metric.
+enum Metric : uint8_t { kRows, kNanoseconds, kPeakMemory, kBytes, kHostRows, kSkippedRowGroups, kMetricCount };
+
+struct TaskHandle {
+  TaskHandle(jobject jvm_host, jobject memory, TaskParameters task_parameters)
+      : host(MakeTaskHost(jvm_host, memory)),
+        parameters(std::move(task_parameters)),
+        task(*host),
+        output(task.NewContext("StokerColumnarToRow", 0)),
+        rows(output.pool) {}
+
+  std::unique_ptr<TaskHost> host;
+
+  // Its tables outlive the task, whose operators hold their vectors.
+  TaskParameters parameters;
+  Task task;
+  Schema output_types;
+  OperatorContext& output;
+  Array<uint8_t> rows;
+};
+
+template <typename T>
+T* FromHandle(jlong handle) {
+  return std::bit_cast<T*>(handle);
+}
+
+template <typename Body>
+auto Guarded(Body body) noexcept -> decltype(body()) {
+  try {
+    return body();
+  } catch (...) {
+    RethrowInJava();
+    return decltype(body())();
+  }
+}
+
+std::vector<jlong> ToLongs(JNIEnv* env, jlongArray array) {
+  std::vector<jlong> values(env->GetArrayLength(array));
+  env->GetLongArrayRegion(array, 0, static_cast<jsize>(values.size()), values.data());
+  return values;
+}
+
+void Fill(JNIEnv* env, jlongArray array, const std::vector<jlong>& values) {
+  env->SetLongArrayRegion(array, 0, static_cast<jsize>(values.size()), values.data());
+}
+
+void AddMetrics(const OperatorContext& context, std::span<jlong> metrics) {
+  if (context.is_node_output) metrics[kRows] += context.metrics.output_rows;
+  metrics[kNanoseconds] += context.metrics.nanoseconds;
+  metrics[kPeakMemory] += context.pool.peak();
+  metrics[kBytes] += context.metrics.bytes;
+  metrics[kHostRows] += context.expressions.host_rows;
+  metrics[kSkippedRowGroups] += context.metrics.skipped_row_groups;
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" {
+
+JNIEXPORT jint JNI_OnLoad(JavaVM* vm, void* /*reserved*/) {
+  SetJavaVm(vm);
+  try {
+    LookUpHostMethods();
+  } catch (const std::exception&) {
+    return JNI_ERR;
+  }
+  return JNI_VERSION_1_8;
+}
+
+JNIEXPORT jint Java_org_stoker_jni_Engine_queryFunction(JNIEnv* /*env*/, jobject /*engine*/, jbyteArray query) {
+  return Guarded([&] { return static_cast<jint>(QueryFunction(ToBytes(query))); });
+}
+
+JNIEXPORT jlong Java_org_stoker_jni_Engine_createTask(JNIEnv* env, jobject /*engine*/, jbyteArray plan, jobject host,
+                                                      jobject memory, jlongArray tables, jint first_round_robin) {
+  return Guarded([&] {
+    TaskParameters parameters{{}, first_round_robin};
+    for (const jlong table : ToLongs(env, tables)) {
+      parameters.shared_tables.push_back(table == 0 ? nullptr : *FromHandle<TableHandle>(table));
+    }
+    auto handle = std::make_unique<TaskHandle>(host, memory, std::move(parameters));
+    handle->output_types = BuildTask(ToBytes(plan), handle->parameters, handle->task);
+    return std::bit_cast<jlong>(handle.release());
+  });
+}
+
+JNIEXPORT jobject Java_org_stoker_jni_Engine_nextRows(JNIEnv* env, jobject /*engine*/, jlong task) {
+  return Guarded([&]() -> jobject {
+    TaskHandle& handle = *FromHandle<TaskHandle>(task);
+    const std::optional<Batch> batch = handle.task.Next();
+    if (!batch) return nullptr;
+    Stopwatch stopwatch;
+    EncodeRows(handle.output.pool, *batch, handle.rows);
+    handle.output.metrics.nanoseconds += stopwatch.Lap();
+    return env->NewDirectByteBuffer(handle.rows.data(), handle.rows.size());
+  });
+}
+
+JNIEXPORT jlong Java_org_stoker_jni_Engine_writeShuffleFile(JNIEnv* env, jobject /*engine*/, jlong task, jbyteArray path,
+                                                            jlongArray partition_bytes) {
+  return Guarded([&] {
+    TaskHandle& handle = *FromHandle<TaskHandle>(task);
+    LocalFileWriter file(handle.output.pool, ToBytes(path));
+    std::vector<jlong> bytes(env->GetArrayLength(partition_bytes));
+    const jlong rows = WriteShuffleFile(handle.task, file, bytes);
+    Fill(env, partition_bytes, bytes);
+    return rows;
+  });
+}
+
+JNIEXPORT jlong Java_org_stoker_jni_Engine_reclaim(JNIEnv* /*env*/, jobject /*engine*/, jlong task, jlong bytes) {
+  return Guarded([&] { return jlong{FromHandle<TaskHandle>(task)->task.Reclaim(bytes)}; });
+}
+
+JNIEXPORT jlong Java_org_stoker_jni_Engine_closeTask(JNIEnv* env, jobject /*engine*/, jlong task, jlongArray metrics) {
+  return Guarded([&] {
+    const std::unique_ptr<TaskHandle> handle(FromHandle<TaskHandle>(task));
+    std::vector<jlong> values(env->GetArrayLength(metrics));
+    for (const OperatorContext& context : handle->task.contexts()) {
+      const size_t first = static_cast<size_t>(context.node) * kMetricCount;
+      if (first < values.size()) AddMetrics(context, std::span(values).subspan(first, kMetricCount));
+    }
+    Fill(env, metrics, values);
+    handle->rows.Free();
+    handle->task.Close();
+    return jlong{handle->task.budget().used()};
+  });
+}
+
+JNIEXPORT jlong Java_org_stoker_jni_Engine_buildTable(JNIEnv* env, jobject /*engine*/, jlong task, jobject memory,
+                                                      jlongArray key_columns) {
+  return Guarded([&]() -> jlong {
+    TaskHandle& handle = *FromHandle<TaskHandle>(task);
+    const std::vector<jlong> keys = ToLongs(env, key_columns);
+    const TableHandle table = SharedJoinTable::Build(MakeMemoryHost(memory), handle.task, handle.output_types, std::vector<int32_t>(keys.begin(), keys.end()),
+                                                     handle.output.CancellationPoll());
+    return table == nullptr ? 0 : std::bit_cast<jlong>(new TableHandle(table));
+  });
+}
+
+JNIEXPORT void Java_org_stoker_jni_Engine_releaseTable(JNIEnv* /*env*/, jobject /*engine*/, jlong table) {
+  delete FromHandle<TableHandle>(table);
+}
+
+}  // extern "C"
+// NOLINTEND(readability-identifier-naming)
+
+}  // namespace stoker::jni

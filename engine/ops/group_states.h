@@ -1,0 +1,41 @@
+#pragma once
+
+#include "expr/accumulator.h"
+#include "hash/code_cache.h"
+
+namespace stoker {
+
+// The groups of an aggregate that are in memory: their keys, and a state for each function.
+class GroupStates {
+ public:
+  GroupStates(MemoryPool& pool, const Schema& key_types, std::span<const AggregateFunction> functions);
+
+  // The group of each row, valid until the next call. Null when there are no keys, and so one group.
+  const int32_t* Assign(const Batch& keys);
+
+  // Makes each row a group of its own, with no hashing. For one batch, in place of Assign.
+  const int32_t* AssignEachRow(const Batch& keys);
+
+  Accumulator& accumulator(size_t function) const { return *accumulators_[function]; }
+
+  // Rows of keys and then states.
+  Batch Extract(int32_t first_group, int32_t count) const;
+  void Merge(const Batch& extracted);
+
+  int32_t size() const { return size_; }
+
+ private:
+  void Resize(int32_t groups);
+
+  MemoryPool& pool_;
+  const Schema& key_types_;
+  std::span<const AggregateFunction> functions_;
+  std::unique_ptr<KeyTable> table_;
+  CodeCache code_cache_;
+  Batch unhashed_keys_;
+  std::vector<std::unique_ptr<Accumulator>> accumulators_;
+  Array<int32_t> groups_;
+  int32_t size_ = 0;
+};
+
+}  // namespace stoker

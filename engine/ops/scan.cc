@@ -1,0 +1,131 @@
+#include "ops/scan.h"
+
+#include "core/spark_rows.h"
+#include "core/stopwatch.h"
+#include "expr/conditional.h"
+#include "expr/dictionary_memo.h"
+
+namespace stoker {
+namespace {
+
+// A filter from a join that drops less than this is only tried now and then, in case the data changes.
+constexpr double kWorthwhileShareDropped = 0.2;
+constexpr int64_t kBatchesBetweenRetries = 16;
+
+// Measuring a column's decoding would blame the first filter for pages that any order has to decompress.
+constexpr int64_t kDecodeNanosecondsPerRow = 2;
+
+// A split that Spark's reader decodes.
+class HostReader final : public FileReader {
+ public:
+  HostReader(ExpressionContext& context, const Schema& schema, std::unique_ptr<ChunkSource> chunks)
+      : context_(context), schema_(schema), chunks_(std::move(chunks)) {}
+
+  int32_t NextBatch() override {
+    const BufferPtr rows = chunks_->Next(context_.pool);
+    batch_ = rows == nullptr ? Batch{} : DecodeRows(context_.pool, schema_, rows);
+    context_.host_rows += batch_.rows;
+    return batch_.rows;
+  }
+
+  VectorPtr Read(int32_t column, const Selection& rows) override {
+    return Select(context_.pool, batch_.columns[column], rows);
+  }
+
+ private:
+  ExpressionContext& context_;
+  const Schema& schema_;
+  std::unique_ptr<ChunkSource> chunks_;
+  Batch batch_;
+};
+
+}  // namespace
+
+Scan::Scan(OperatorContext& context, ScanSpec spec)
+    : Operator(context), spec_(std::move(spec)), schema_(spec_.request.types) {
+  schema_.insert(schema_.end(), spec_.partition_types.begin(), spec_.partition_types.end());
+  for (ExpressionPtr& conjunct : spec_.conjuncts) {
+    const std::set<int32_t> columns = conjunct->traits().columns;
+    const auto same = std::ranges::find(tests_, columns, &Test::columns);
+    if (same != tests_.end()) {
+      same->conjunct = MemoizeOnDictionary(MakeAnd(std::move(same->conjunct), std::move(conjunct)));
+    } else {
+      tests_.push_back({columns, std::move(conjunct), nullptr});
+      order_.Add(false);
+    }
+  }
+}
+
+void Scan::OfferFilter(int32_t column, const ColumnFilterPtr& filter) {
+  tests_.push_back({{column}, nullptr, filter});
+  order_.Add(false);
+  if (column < std::ssize(spec_.request.types)) {
+    spec_.request.predicate = AllOf({spec_.request.predicate, MayPass(column, filter)});
+  }
+}
+
+bool Scan::OpenNextSplit() {
+  if (splits_ == nullptr) splits_ = context().host.OpenSplits(spec_.input);
+  split_.reset();
+  split_ = splits_->Next(pool());
+  if (!split_) return false;
+  partition_values_ = DecodeRows(pool(), spec_.partition_types, split_->partition_values);
+  if (split_->file != nullptr) reader_ = spec_.format(pool(), *split_, spec_.request, counters_);
+  if (reader_ == nullptr) reader_ = std::make_unique<HostReader>(context().expressions, schema_, splits_->ReadWithHost());
+  return true;
+}
+
+std::optional<Batch> Scan::Pull() {
+  if (reader_ == nullptr && !OpenNextSplit()) return std::nullopt;
+  const int32_t rows = reader_->NextBatch();
+  Batch batch = rows > 0 ? ReadBatch(rows) : Batch{};
+  if (rows == 0) reader_ = nullptr;
+  context().metrics.bytes = counters_.bytes_read;
+  context().metrics.skipped_row_groups = counters_.skipped_row_groups;
+  return batch;
+}
+
+// `batch` has the `alive` rows of the columns that are loaded so far.
+Batch Scan::ReadBatch(int32_t rows) {
+  Batch batch{std::vector<VectorPtr>(schema_.size()), rows};
+  Selection alive = Selection::All(rows);
+  const bool try_all = batches_++ % kBatchesBetweenRetries == 0;
+  for (const int32_t test : order_.order()) {
+    if (tests_[test].offered != nullptr && !try_all && order_.ShareDropped(test) < kWorthwhileShareDropped) continue;
+    const Selection passed = Apply(test, batch, alive);
+    if (passed.size() == alive.size()) continue;
+    alive = alive.Pick(pool(), passed);
+    batch.rows = alive.size();
+    if (alive.empty()) break;
+    for (VectorPtr& column : batch.columns) {
+      if (column != nullptr) column = Select(pool(), column, passed);
+    }
+  }
+  order_.EndBatch();
+  if (alive.empty()) return {};
+  for (int32_t column = 0; column < std::ssize(schema_); ++column) Load(column, batch, alive);
+  return batch;
+}
+
+Selection Scan::Apply(int32_t test, Batch& batch, const Selection& alive) {
+  const auto& [columns, conjunct, offered] = tests_[test];
+  for (const int32_t column : columns) Load(column, batch, alive);
+  Stopwatch stopwatch;
+  Evaluation evaluation(context().expressions, batch);
+  Selection passed = offered != nullptr ? offered->Apply(pool(), *batch.columns[*columns.begin()])
+                                        : WhereTrue(pool(), conjunct->EvaluateAll(evaluation));
+  evaluation.ThrowIfFailed();
+  const int64_t decoding = kDecodeNanosecondsPerRow * batch.rows * std::ssize(columns);
+  order_.Record(test, batch.rows, passed.size(), stopwatch.Lap() + decoding);
+  return passed;
+}
+
+void Scan::Load(int32_t column, Batch& batch, const Selection& alive) {
+  if (batch.columns[column] != nullptr) return;
+  const int64_t partition_column = column - std::ssize(spec_.request.types);
+  batch.columns[column] = partition_column < 0
+                              ? reader_->Read(column, alive)
+                              : Vector::Constant(partition_values_.columns[partition_column], alive.size());
+}
+
+}  // namespace stoker

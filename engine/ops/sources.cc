@@ -1,0 +1,90 @@
+#include "ops/sources.h"
+
+#include "core/spark_rows.h"
+
+namespace stoker {
+namespace {
+
+class RowSource final : public Operator {
+ public:
+  RowSource(OperatorContext& context, Schema schema, int32_t input)
+      : Operator(context), schema_(std::move(schema)), input_(input) {}
+
+  std::optional<Batch> Pull() override {
+    if (chunks_ == nullptr) chunks_ = context().host.OpenChunks(input_);
+    const BufferPtr rows = chunks_->Next(pool());
+    if (rows == nullptr) return std::nullopt;
+    context().metrics.bytes += rows->size();
+    return DecodeRows(pool(), schema_, rows);
+  }
+
+ private:
+  Schema schema_;
+  int32_t input_;
+  std::unique_ptr<ChunkSource> chunks_;
+};
+
+class BlockSource final : public Operator {
+ public:
+  BlockSource(OperatorContext& context, Schema schema, int32_t input)
+      : Operator(context), schema_(std::move(schema)), input_(input) {}
+
+  std::optional<Batch> Pull() override {
+    if (!reader_) reader_.emplace(pool(), schema_, context().host.OpenChunks(input_));
+    std::optional<Batch> batch = reader_->Next();
+    context().metrics.bytes = reader_->bytes_read();
+    return batch;
+  }
+
+ private:
+  Schema schema_;
+  int32_t input_;
+  std::optional<BlockReader> reader_;
+};
+
+class RangeSource final : public Operator {
+ public:
+  RangeSource(OperatorContext& context, int32_t input) : Operator(context), input_(input) {}
+
+  std::optional<Batch> Pull() override {
+    if (!std::exchange(is_open_, true)) Open();
+    if (left_ == 0) return std::nullopt;
+    const auto rows = static_cast<int32_t>(std::min<uint64_t>(left_, kBatchRows));
+    const MutableVectorPtr values = Vector::Flat(pool(), TypeKind::kLong, rows);
+    auto* __restrict numbers = values->mutable_values<uint64_t>();
+    for (int32_t i = 0; i < rows; ++i) numbers[i] = next_ + i * step_;
+    next_ += rows * step_;
+    left_ -= rows;
+    return Batch{{values}, rows};
+  }
+
+ private:
+  void Open() {
+    const Batch range = DecodeRows(pool(), Schema(3, TypeKind::kLong), context().host.OpenChunks(input_)->Next(pool()));
+    next_ = range.columns[0]->values<uint64_t>()[0];
+    step_ = range.columns[1]->values<uint64_t>()[0];
+    left_ = range.columns[2]->values<uint64_t>()[0];
+  }
+
+  int32_t input_;
+  bool is_open_ = false;
+  uint64_t next_ = 0;
+  uint64_t step_ = 0;
+  uint64_t left_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Operator> MakeRowSource(OperatorContext& context, Schema schema, int32_t input) {
+  return std::make_unique<RowSource>(context, std::move(schema), input);
+}
+
+std::unique_ptr<Operator> MakeBlockSource(OperatorContext& context, Schema schema, int32_t input) {
+  return std::make_unique<BlockSource>(context, std::move(schema), input);
+}
+
+std::unique_ptr<Operator> MakeRangeSource(OperatorContext& context, int32_t input) {
+  return std::make_unique<RangeSource>(context, input);
+}
+
+}  // namespace stoker

@@ -1,0 +1,104 @@
+#include "ops/task.h"
+
+namespace stoker {
+namespace {
+
+constexpr int64_t kPollNanoseconds = 20'000'000;
+
+// Spilling less than this frees little and multiplies the files.
+constexpr int64_t kSmallestSpill = 2 * kMegabyte;
+
+}  // namespace
+
+void Task::AddPipeline(Pipeline pipeline) {
+  std::vector<Step>& steps = pipelines_.emplace_back();
+  for (std::unique_ptr<Operator>& op : pipeline) {
+    if (!steps.empty()) op->SetInput(steps.back().op.get());
+    steps.push_back({std::move(op), steps.empty(), std::nullopt});
+  }
+}
+
+std::optional<Batch> Task::Next() {
+  stopwatch_.Lap();
+  for (; current_pipeline_ < pipelines_.size(); ++current_pipeline_) {
+    if (std::optional<Batch> batch = Drive(pipelines_[current_pipeline_])) return batch;
+  }
+  return std::nullopt;
+}
+
+// Takes output from as far downstream as there is any, and goes upstream only when an operator needs input.
+std::optional<Batch> Task::Drive(std::vector<Step>& steps) {
+  const size_t last = steps.size() - 1;
+  for (size_t index = last;;) {
+    Step& step = steps[index];
+    std::optional<Batch> batch = PullFrom(step);
+    if (batch && batch->rows == 0) continue;
+    if (!batch && !step.input_ended && !step.op->IsSatisfied()) {
+      --index;
+      continue;
+    }
+    if (index == last) return batch;
+    Step& next = steps[++index];
+    if (batch) {
+      next.op->Push(*std::move(batch));
+    } else {
+      next.input_ended = true;
+      next.op->Finish();
+    }
+    AfterCall(*next.op);
+  }
+}
+
+std::optional<Batch> Task::PullFrom(Step& step) {
+  std::optional<Batch> batch = step.surplus ? std::exchange(step.surplus, std::nullopt) : step.op->Pull();
+  if (!batch) return batch;
+  if (const int32_t rows = RowsWithin(*batch, kBatchBytes); rows < batch->rows) {
+    step.surplus = Slice(*batch, rows, batch->rows - rows);
+    batch = Slice(*batch, 0, rows);
+  }
+  step.op->context().metrics.output_rows += batch->rows;
+  AfterCall(*step.op);
+  return batch;
+}
+
+void Task::AfterCall(const Operator& op) {
+  const int64_t elapsed = stopwatch_.Lap();
+  op.context().metrics.nanoseconds += elapsed;
+  nanoseconds_since_poll_ += elapsed;
+  if (nanoseconds_since_poll_ > kPollNanoseconds) {
+    nanoseconds_since_poll_ = 0;
+    host_.CheckCancelled();
+    if (const int64_t bytes = host_.BytesWantedBack(); bytes > 0) Reclaim(bytes);
+  }
+  while (!budget_.Settle() && SpillLargest()) {
+  }
+  budget_.ReleaseSurplus();
+}
+
+bool Task::SpillLargest() {
+  Operator* largest = nullptr;
+  int64_t most = kSmallestSpill - 1;
+  for (const std::vector<Step>& steps : pipelines_) {
+    for (const Step& step : steps) {
+      if (const int64_t bytes = step.op->SpillableBytes(); bytes > most) {
+        most = bytes;
+        largest = step.op.get();
+      }
+    }
+  }
+  if (largest == nullptr) return false;
+  stopwatch_.Lap();
+  largest->Spill();
+  largest->context().metrics.nanoseconds += stopwatch_.Lap();
+  return true;
+}
+
+int64_t Task::Reclaim(int64_t bytes) {
+  const int64_t before = budget_.reserved();
+  do {
+    budget_.ReleaseAllUnused();
+  } while (before - budget_.reserved() < bytes && SpillLargest());
+  return std::max<int64_t>(before - budget_.reserved(), 0);
+}
+
+}  // namespace stoker

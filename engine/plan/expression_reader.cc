@@ -1,0 +1,124 @@
+#include "plan/expression_reader.h"
+
+#include "expr/call.h"
+#include "expr/conditional.h"
+#include "expr/dictionary_memo.h"
+#include "functions/builtins.h"
+#include "plan/values.h"
+
+namespace stoker {
+namespace {
+
+std::span<const substrait_FunctionArgument* const> ArgumentsOf(const substrait_Expression_ScalarFunction* call) {
+  return Items(substrait_Expression_ScalarFunction_arguments, call);
+}
+
+std::optional<Comparison> ComparisonNamed(std::string_view name) {
+  if (name == "EqualTo" || name == "In" || name == "InSet") return Comparison::kEqual;
+  if (name == "LessThan") return Comparison::kLess;
+  if (name == "LessThanOrEqual") return Comparison::kLessOrEqual;
+  if (name == "GreaterThan") return Comparison::kGreater;
+  if (name == "GreaterThanOrEqual") return Comparison::kGreaterOrEqual;
+  return std::nullopt;
+}
+
+// The same comparison with its operands swapped.
+Comparison Mirrored(Comparison comparison) {
+  using enum Comparison;
+  constexpr std::array kMirrors = {kEqual, kGreater, kGreaterOrEqual, kLess, kLessOrEqual};
+  return kMirrors[static_cast<size_t>(comparison)];
+}
+
+}  // namespace
+
+ExpressionPtr ExpressionReader::Read(const substrait_Expression* expression) const {
+  if (const auto* literal = substrait_Expression_literal(expression)) return MakeLiteral(ReadLiteral(pool_, literal));
+  if (const auto* reference = substrait_Expression_selection(expression)) {
+    const int32_t field = ReadField(reference);
+    return MakeColumn(input_.at(field), columns_.empty() ? field : columns_[field]);
+  }
+  const auto* call = substrait_Expression_scalar_function(expression);
+  Check(call != nullptr, "the plan has an expression that the engine lacks");
+  return MemoizeOnDictionary(ReadCall(call));
+}
+
+Expressions ExpressionReader::ReadArguments(std::span<const substrait_FunctionArgument* const> arguments) const {
+  Expressions expressions;
+  for (const auto* argument : arguments) expressions.push_back(Read(substrait_FunctionArgument_value(argument)));
+  return expressions;
+}
+
+Expressions ExpressionReader::ReadConjuncts(const substrait_Expression* conjunction) const {
+  return conjunction == nullptr ? Expressions() : ReadArguments(ArgumentsOf(substrait_Expression_scalar_function(conjunction)));
+}
+
+ExpressionPtr ExpressionReader::ReadCall(const substrait_Expression_ScalarFunction* call) const {
+  const std::string_view name = names_.at(substrait_Expression_ScalarFunction_function_reference(call));
+  Expressions arguments = ReadArguments(ArgumentsOf(call));
+  const Signature signature = MakeSignature(arguments, substrait_Expression_ScalarFunction_output_type(call),
+                                            Items(substrait_Expression_ScalarFunction_options, call));
+  if (name == "And") return MakeAnd(std::move(arguments[0]), std::move(arguments[1]));
+  if (name == "Or") return MakeOr(std::move(arguments[0]), std::move(arguments[1]));
+  if (name == "If" || name == "CaseWhen") return MakeCase(signature.result, std::move(arguments));
+  if (name == "Coalesce") return MakeCoalesce(signature.result, std::move(arguments));
+
+  const std::string host(signature.Option("host"));
+  const int32_t host_expression = host.empty() ? -1 : std::stoi(host);
+  if (name == "jvm") return MakeHostCall(signature.result, std::move(arguments), host_expression);
+  std::optional<Function> function = BuiltinFunctions().Resolve(name, signature);
+  if (!function) throw InternalError("the engine has no kernel for " + std::string(name));
+  return MakeCall(signature.result, *std::move(function), std::move(arguments), host_expression);
+}
+
+RangePredicate ExpressionReader::ReadRangePredicate(const substrait_Expression* condition) const {
+  const auto* call = condition == nullptr ? nullptr : substrait_Expression_scalar_function(condition);
+  if (call == nullptr) return AllOf({});
+  const std::string_view name = names_.at(substrait_Expression_ScalarFunction_function_reference(call));
+  if (name != "Conjunction" && name != "And" && name != "Or") return ReadColumnTest(name, ReadArguments(ArgumentsOf(call)));
+  std::vector<RangePredicate> operands;
+  for (const auto* argument : ArgumentsOf(call)) operands.push_back(ReadRangePredicate(substrait_FunctionArgument_value(argument)));
+  return name == "Or" ? AnyOf(std::move(operands)) : AllOf(std::move(operands));
+}
+
+RangePredicate ExpressionReader::ReadColumnTest(std::string_view name, Expressions arguments) const {
+  std::optional<Comparison> comparison = ComparisonNamed(name);
+  if (comparison && arguments.size() == 2 && arguments[0]->literal() != nullptr) {
+    std::swap(arguments[0], arguments[1]);
+    comparison = Mirrored(*comparison);
+  }
+  const std::optional<int32_t> column = arguments.empty() ? std::nullopt : arguments[0]->column();
+  if (column && name == "IsNull") return MayBeNull(*column);
+  if (column && name == "IsNotNull") return MayHaveValue(*column);
+  if (!column || !comparison) return AllOf({});
+  std::vector<RangePredicate> candidates;
+  for (const ExpressionPtr& operand : std::span(arguments).subspan(1)) {
+    if (operand->literal() == nullptr) return AllOf({});
+    candidates.push_back(MayCompare(*column, *comparison, operand->literal()));
+  }
+  return AnyOf(std::move(candidates));
+}
+
+Signature MakeSignature(const Expressions& arguments, const substrait_Type* result,
+                        std::span<const substrait_FunctionOption* const> options) {
+  Signature signature{TypesOf(arguments), {}, ReadType(result), {}};
+  for (const ExpressionPtr& argument : arguments) signature.literals.push_back(argument->literal());
+  for (const auto* option : options) {
+    signature.options.emplace(View(substrait_FunctionOption_name(option)),
+                              View(Items(substrait_FunctionOption_preference, option).front()));
+  }
+  return signature;
+}
+
+std::vector<SortKey> ReadSortKeys(std::span<const substrait_SortField* const> sorts) {
+  std::vector<SortKey> keys;
+  for (const auto* sort : sorts) {
+    const int32_t direction = substrait_SortField_direction(sort);
+    keys.push_back({ReadField(substrait_Expression_selection(substrait_SortField_expr(sort))),
+                    direction >= substrait_SortField_SORT_DIRECTION_DESC_NULLS_FIRST,
+                    direction == substrait_SortField_SORT_DIRECTION_ASC_NULLS_FIRST ||
+                        direction == substrait_SortField_SORT_DIRECTION_DESC_NULLS_FIRST});
+  }
+  return keys;
+}
+
+}  // namespace stoker

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <upb/mem/arena.hpp>
+
+#include "core/bytes.h"
+#include "core/error.h"
+#include "stoker/relations.upb.h"
+#include "google/protobuf/any.upb.h"
+#include "substrait/algebra.upb.h"
+#include "substrait/extensions/extensions.upb.h"
+#include "substrait/plan.upb.h"
+#include "substrait/type.upb.h"
+
+// Conveniences over the C accessors that upb generates.
+
+namespace stoker {
+
+inline std::string_view View(upb_StringView text) { return {text.data, text.size}; }
+
+// A repeated field, from its accessor.
+template <typename Element, typename Message>
+std::span<const Element> Items(const Element* (*accessor)(const Message*, size_t*), const Message* message) {
+  size_t size = 0;
+  const Element* items = message == nullptr ? nullptr : accessor(message, &size);
+  return {items, size};
+}
+
+template <typename Message>
+const Message* Parse(Message* (*parser)(const char*, size_t, const upb_ExtensionRegistry*, int, upb_Arena*),
+                     std::string_view bytes, upb::Arena& arena) {
+  // A chain of a thousand ORs is a plan that Spark runs.
+  const auto options = static_cast<int>(upb_DecodeOptions_MaxDepth(INT16_MAX));
+  const Message* message = parser(bytes.data(), bytes.size(), nullptr, options, arena.ptr());
+  Check(message != nullptr, "the plan does not parse");
+  return message;
+}
+
+template <typename Message>
+const Message* Unpack(Message* (*parser)(const char*, size_t, const upb_ExtensionRegistry*, int, upb_Arena*),
+                      const google_protobuf_Any* any, upb::Arena& arena) {
+  return Parse(parser, any == nullptr ? std::string_view() : View(google_protobuf_Any_value(any)), arena);
+}
+
+}  // namespace stoker

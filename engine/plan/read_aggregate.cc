@@ -1,0 +1,36 @@
+#include "functions/builtins.h"
+#include "ops/hash_aggregate.h"
+#include "plan/relation_reader.h"
+
+namespace stoker {
+
+Stream RelationReader::ReadAggregate(const substrait_AggregateRel* aggregate, int32_t node) {
+  Stream stream = Read(substrait_AggregateRel_input(aggregate), node);
+  OperatorContext& context = task_.NewContext("StokerHashAggregate", node);
+  const ExpressionReader reader(context.pool, names_, stream.types);
+
+  AggregateSpec spec;
+  spec.is_partial = stoker_AggregateOptions_partial(
+      Enhancement(stoker_AggregateOptions_parse_ex, substrait_AggregateRel_advanced_extension(aggregate)));
+  for (const auto* key : Items(substrait_AggregateRel_grouping_expressions, aggregate)) spec.keys.push_back(reader.Read(key));
+  for (const auto* measure : Items(substrait_AggregateRel_measures, aggregate)) {
+    const substrait_AggregateFunction* call = substrait_AggregateRel_Measure_measure(measure);
+    AggregateInput& input = spec.inputs.emplace_back();
+    input.arguments = reader.ReadArguments(Items(substrait_AggregateFunction_arguments, call));
+    input.merges = substrait_AggregateFunction_phase(call) == substrait_AGGREGATION_PHASE_INTERMEDIATE_TO_INTERMEDIATE;
+    if (const auto* filter = substrait_AggregateRel_Measure_filter(measure)) input.filter = reader.Read(filter);
+
+    const std::string_view name = names_.at(substrait_AggregateFunction_function_reference(call));
+    const std::optional<AggregateFunction> function = BuiltinFunctions().ResolveAggregate(
+        name, MakeSignature(input.arguments, substrait_AggregateFunction_output_type(call),
+                            Items(substrait_AggregateFunction_options, call)));
+    if (!function) throw InternalError("the engine has no aggregate " + std::string(name));
+    spec.functions.push_back(*function);
+  }
+  auto op = std::make_unique<HashAggregate>(context, std::move(spec));
+  stream.types = op->output_types();
+  stream.operators.push_back(std::move(op));
+  return stream;
+}
+
+}  // namespace stoker

@@ -1,0 +1,96 @@
+#include <numeric>
+
+#include "ops/hash_join.h"
+#include "plan/relation_reader.h"
+#include "plan/values.h"
+
+namespace stoker {
+namespace {
+
+JoinKind KindOf(int32_t type, bool builds_left) {
+  using enum JoinKind;
+  switch (type) {
+    case substrait_HashJoinRel_JOIN_TYPE_INNER:
+      return kInner;
+    case substrait_HashJoinRel_JOIN_TYPE_OUTER:
+      return kFullOuter;
+    case substrait_HashJoinRel_JOIN_TYPE_LEFT:
+      return builds_left ? kBuildOuter : kProbeOuter;
+    case substrait_HashJoinRel_JOIN_TYPE_RIGHT:
+      return builds_left ? kProbeOuter : kBuildOuter;
+    case substrait_HashJoinRel_JOIN_TYPE_LEFT_SEMI:
+      return builds_left ? kBuildSemi : kProbeSemi;
+    case substrait_HashJoinRel_JOIN_TYPE_LEFT_ANTI:
+      return builds_left ? kBuildAnti : kProbeAnti;
+    case substrait_HashJoinRel_JOIN_TYPE_LEFT_MARK:
+      return builds_left ? kBuildMark : kProbeMark;
+    default:
+      throw InternalError("the plan has a join type that the engine lacks");
+  }
+}
+
+Schema Joined(Schema first, const Schema& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+// For each column of left and right, its place among the columns of probe and build.
+std::vector<int32_t> PairColumns(const JoinSpec& spec, bool builds_left) {
+  std::vector<int32_t> columns(spec.probe_types.size() + spec.build_types.size());
+  std::iota(columns.begin(), columns.end(), 0);
+  if (builds_left) std::ranges::rotate(columns, columns.begin() + std::ssize(spec.probe_types));
+  return columns;
+}
+
+Schema OutputTypes(const JoinSpec& spec) {
+  if (spec.emits_pairs()) return Joined(spec.probe_types, spec.build_types);
+  const Schema& side = spec.emits_probe_rows_alone() ? spec.probe_types : spec.build_types;
+  const bool marks = spec.kind == JoinKind::kProbeMark || spec.kind == JoinKind::kBuildMark;
+  return marks ? Joined(side, {TypeKind::kBoolean}) : side;
+}
+
+}  // namespace
+
+Stream RelationReader::ReadJoin(const substrait_HashJoinRel* join, int32_t node) {
+  const bool builds_left = substrait_HashJoinRel_build_input(join) == substrait_HashJoinRel_BUILD_INPUT_LEFT;
+  const auto* options = Enhancement(stoker_JoinOptions_parse_ex, substrait_HashJoinRel_advanced_extension(join));
+  Stream probe = Read(substrait_HashJoinRel_left(join), node);
+  Stream build = Read(substrait_HashJoinRel_right(join), node);
+  const Schema left_and_right = Joined(probe.types, build.types);
+
+  JoinSpec spec;
+  for (const auto* key : Items(substrait_HashJoinRel_keys, join)) {
+    spec.probe_keys.push_back(ReadField(substrait_ComparisonJoinKey_left(key)));
+    spec.build_keys.push_back(ReadField(substrait_ComparisonJoinKey_right(key)));
+  }
+  if (builds_left) {
+    std::swap(probe, build);
+    std::swap(spec.probe_keys, spec.build_keys);
+  }
+  spec.kind = KindOf(substrait_HashJoinRel_type(join), builds_left);
+  spec.probe_types = probe.types;
+  spec.build_types = build.types;
+  spec.is_null_aware = stoker_JoinOptions_null_aware(options);
+  spec.keeps_probe_order = stoker_JoinOptions_keep_probe_order(options);
+  const std::vector<int32_t> pair_columns = PairColumns(spec, builds_left);
+  const bool needs_rearranging = builds_left && spec.emits_pairs();
+  probe.types = OutputTypes(spec);
+
+  const bool is_broadcast = stoker_JoinOptions_has_shared_table(options);
+  OperatorContext& context = task_.NewContext(is_broadcast ? "StokerBroadcastHashJoin" : "StokerShuffledHashJoin", node);
+  if (const auto* condition = substrait_HashJoinRel_post_join_filter(join)) {
+    spec.condition = ExpressionReader(context.pool, names_, left_and_right, pair_columns).Read(condition);
+  }
+  auto op = std::make_unique<HashJoin>(context, std::move(spec));
+  if (const auto table = is_broadcast ? parameters_.shared_tables.at(stoker_JoinOptions_shared_table(options)) : nullptr) {
+    op->UseTable(table);
+  } else {
+    build.operators.push_back(op->MakeBuildSink());
+    task_.AddPipeline(std::move(build.operators));
+  }
+  probe.operators.push_back(std::move(op));
+  if (needs_rearranging) Rearrange(probe, pair_columns, node);
+  return probe;
+}
+
+}  // namespace stoker

@@ -1,0 +1,41 @@
+#include "core/spark_rows.h"
+#include "ops/shuffle_writer.h"
+#include "plan/relation_reader.h"
+
+namespace stoker {
+namespace {
+
+Partitioner ReadRangePartitioner(MemoryPool& pool, const stoker_ShuffleWrite_Range* range, const Schema& input) {
+  const std::vector<SortKey> keys = ReadSortKeys(Items(stoker_ShuffleWrite_Range_sorts, range));
+  Schema key_types;
+  for (const SortKey& key : keys) key_types.push_back(input.at(key.column));
+  const std::string_view bytes = View(stoker_ShuffleWrite_Range_bounds(range));
+  const BufferPtr rows = AllocateBuffer(pool, std::ssize(bytes));
+  std::ranges::copy(bytes, rows->data());
+  return RangePartitioner(pool, keys, DecodeRows(pool, key_types, rows));
+}
+
+}  // namespace
+
+Stream RelationReader::ReadShuffleWrite(const substrait_ExtensionSingleRel* extension, int32_t node) {
+  Stream stream = Read(substrait_ExtensionSingleRel_input(extension), node);
+  const auto* shuffle = Unpack(stoker_ShuffleWrite_parse_ex, substrait_ExtensionSingleRel_detail(extension), arena_);
+  const int32_t partitions = stoker_ShuffleWrite_partitions(shuffle);
+  OperatorContext& context = task_.NewContext("StokerExchange", node);
+
+  Partitioner partitioner;
+  if (const auto* range = stoker_ShuffleWrite_range(shuffle)) {
+    partitioner = ReadRangePartitioner(context.pool, range, stream.types);
+  } else if (stoker_ShuffleWrite_has_round_robin(shuffle)) {
+    partitioner = RoundRobinPartitioner(parameters_.first_round_robin_partition, partitions);
+  } else {
+    const auto keys = Items(stoker_ShuffleWrite_Hash_keys, stoker_ShuffleWrite_hash(shuffle));
+    partitioner = HashPartitioner({keys.begin(), keys.end()}, partitions);
+  }
+  const Schema written(stream.types.begin(), stream.types.begin() + stoker_ShuffleWrite_columns(shuffle));
+  stream.operators.push_back(std::make_unique<ShuffleWriter>(context, written, partitions, std::move(partitioner)));
+  stream.types = ShuffleWriter::output_types();
+  return stream;
+}
+
+}  // namespace stoker

@@ -1,0 +1,205 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- Run through the top-level Makefile, which generates the plan's messages first and adds the native library after. -->
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <groupId>org.stoker</groupId>
+  <artifactId>stoker-spark</artifactId>
+  <version>0.1.0</version>
+
+  <properties>
+    <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <maven.compiler.release>17</maven.compiler.release>
+    <top.build>${project.basedir}/../build</top.build>
+  </properties>
+
+  <profiles>
+    <profile>
+      <id>spark-4.1</id>
+      <properties>
+        <spark.minor>4.1</spark.minor>
+        <spark.version>4.1.4</spark.version>
+        <scala.binary>2.13</scala.binary>
+        <scala.version>2.13.17</scala.version>
+      </properties>
+    </profile>
+    <profile>
+      <id>spark-3.5</id>
+      <properties>
+        <spark.minor>3.5</spark.minor>
+        <spark.version>3.5.10</spark.version>
+        <scala.binary>2.12</scala.binary>
+        <scala.version>2.12.18</scala.version>
+      </properties>
+    </profile>
+  </profiles>
+
+  <dependencies>
+    <dependency>
+      <groupId>org.apache.spark</groupId>
+      <artifactId>spark-sql_${scala.binary}</artifactId>
+      <version>${spark.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <!-- The release of the protoc in tools/toolchain.txt. -->
+    <dependency>
+      <groupId>com.google.protobuf</groupId>
+      <artifactId>protobuf-javalite</artifactId>
+      <version>4.33.5</version>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <directory>${top.build}/plugin-${spark.minor}</directory>
+    <finalName>classes</finalName>
+    <sourceDirectory>${top.build}/generated/java</sourceDirectory>
+
+    <plugins>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.8.1</version>
+        <configuration>
+          <overWriteReleases>true</overWriteReleases>
+        </configuration>
+        <executions>
+          <execution>
+            <id>substrait</id>
+            <configuration>
+              <artifact>io.substrait:core:0.89.1</artifact>
+              <includes>substrait/**/*.proto</includes>
+              <outputDirectory>${top.build}/substrait</outputDirectory>
+            </configuration>
+          </execution>
+          <execution>
+            <id>queries</id>
+            <configuration>
+              <artifact>org.apache.spark:spark-sql_2.13:4.1.4:jar:tests</artifact>
+              <includes>tpch/*.sql</includes>
+              <outputDirectory>${top.build}/queries</outputDirectory>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+
+      <plugin>
+        <artifactId>maven-resources-plugin</artifactId>
+        <version>3.3.1</version>
+      </plugin>
+
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <version>3.14.0</version>
+        <configuration>
+          <useIncrementalCompilation>false</useIncrementalCompilation>
+        </configuration>
+      </plugin>
+
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>build-helper-maven-plugin</artifactId>
+        <version>3.6.0</version>
+        <executions>
+          <execution>
+            <goals>
+              <goal>add-source</goal>
+            </goals>
+            <configuration>
+              <sources>
+                <source>src/main/scala</source>
+                <source>src/main/spark-${spark.minor}</source>
+              </sources>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+
+      <plugin>
+        <groupId>net.alchim31.maven</groupId>
+        <artifactId>scala-maven-plugin</artifactId>
+        <version>4.9.6</version>
+        <executions>
+          <execution>
+            <goals>
+              <goal>compile</goal>
+            </goals>
+          </execution>
+        </executions>
+        <configuration>
+          <scalaVersion>${scala.version}</scalaVersion>
+          <recompileMode>all</recompileMode>
+          <checkMultipleScalaVersions>false</checkMultipleScalaVersions>
+          <jvmArgs>
+            <jvmArg>-XX:TieredStopAtLevel=1</jvmArg>
+            <jvmArg>-Xss8m</jvmArg>
+          </jvmArgs>
+          <args>
+            <arg>-feature</arg>
+            <!-- What Scala 2.13 deprecates is often the only form that 2.12 has. -->
+            <arg>-Wconf:cat=deprecation:silent</arg>
+            <arg>-Ywarn-unused:imports,locals,privates</arg>
+            <arg>-Xfatal-warnings</arg>
+          </args>
+        </configuration>
+      </plugin>
+
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <version>3.5.3</version>
+        <configuration>
+          <skip>true</skip>
+        </configuration>
+      </plugin>
+
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <version>3.4.2</version>
+      </plugin>
+
+      <plugin>
+        <artifactId>maven-shade-plugin</artifactId>
+        <version>3.6.0</version>
+        <executions>
+          <execution>
+            <phase>package</phase>
+            <goals>
+              <goal>shade</goal>
+            </goals>
+          </execution>
+        </executions>
+        <configuration>
+          <outputFile>${project.build.directory}/plugin.jar</outputFile>
+          <createDependencyReducedPom>false</createDependencyReducedPom>
+          <relocations>
+            <relocation>
+              <pattern>com.google.protobuf</pattern>
+              <shadedPattern>org.stoker.shaded.protobuf</shadedPattern>
+            </relocation>
+            <relocation>
+              <pattern>io.substrait</pattern>
+              <shadedPattern>org.stoker.shaded.substrait</shadedPattern>
+            </relocation>
+          </relocations>
+          <filters>
+            <filter>
+              <artifact>com.google.protobuf:*</artifact>
+              <includes>
+                <include>com/google/**</include>
+              </includes>
+            </filter>
+          </filters>
+        </configuration>
+      </plugin>
+
+      <plugin>
+        <groupId>org.scalastyle</groupId>
+        <artifactId>scalastyle-maven-plugin</artifactId>
+        <version>1.0.0</version>
+        <configuration>
+          <configLocation>${project.basedir}/scalastyle.xml</configLocation>
+          <sourceDirectories>${project.basedir}/src</sourceDirectories>
+          <failOnWarning>true</failOnWarning>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+</project>

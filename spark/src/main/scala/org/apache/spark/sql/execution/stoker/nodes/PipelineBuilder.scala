@@ -1,0 +1,77 @@
+package org.apache.spark.sql.execution.stoker.nodes
+
+import java.util.UUID
+
+import scala.collection.mutable
+
+import io.substrait.proto.Rel
+
+import org.apache.spark.broadcast.Broadcast
+import org.apache.spark.rdd.RDD
+import org.apache.spark.sql.catalyst.expressions.{Attribute, Expression}
+import org.apache.spark.sql.execution.SparkPlan
+import org.apache.spark.sql.execution.metric.SQLMetric
+import org.apache.spark.sql.execution.stoker.Settings
+import org.apache.spark.sql.execution.stoker.runtime._
+import org.apache.spark.sql.execution.stoker.substrait.{Lowering, Messages, PlanWriter, Relation}
+import org.apache.spark.sql.internal.SQLConf
+
+import org.stoker.proto.Input
+
+/** Assembles the native pipeline that ends in `root`, on the driver, when the stage is about to run. */
+final class PipelineBuilder(conf: SQLConf, root: NodeMetrics) extends PlanWriter(new Lowering(Settings.disabled(conf))) {
+  private val nodes = mutable.ArrayBuffer(root)
+  private val inputs = mutable.ArrayBuffer.empty[PipelineInput]
+  private val tables = mutable.ArrayBuffer.empty[TableRecipe]
+  private val parentRDDs = mutable.ArrayBuffer.empty[RDD[_ <: AnyRef]]
+
+  def parents: Seq[RDD[_ <: AnyRef]] = parentRDDs.toList
+
+  def build(output: Rel, fields: Int): Pipeline =
+    new Pipeline(serialize(output), fields, inputs.toArray, tables.toArray, nodes.toArray, Settings.memoryLimit(conf), hostExpressions)
+
+  /** A native node, or a shuffle that one wrote. */
+  def add(plan: SparkPlan): Relation = plan match {
+    case operator: StokerOperator => numbered(operator.addTo(this), operator.nodeName, operator.metrics)
+    case _ =>
+      val shuffled = plan.execute().asInstanceOf[ShuffledRowsRDD]
+      numbered(readBlocks(parent(shuffled.blocks), plan.output), plan.nodeName, shuffled.readMetrics)
+  }
+
+  /** An RDD that yields one source for each partition. */
+  def parent(sources: RDD[_ <: AnyRef]): Input.Builder = {
+    parentRDDs += sources
+    input(PipelineInput.Parent(parentRDDs.size - 1))
+  }
+
+  def readBlocks(source: Input.Builder, output: Seq[Attribute]): Relation =
+    readAll(source.setBlocks(Input.Blocks.getDefaultInstance), output)
+
+  def readAll(source: Input.Builder, output: Seq[Attribute]): Relation =
+    Relation(Rel.newBuilder.setRead(read(source, output)).build, output)
+
+  def readBroadcast(blocks: Broadcast[Array[Array[Byte]]], output: Seq[Attribute]): Relation =
+    readBlocks(input(PipelineInput.Blocks(blocks)), output)
+
+  /** Has each executor build a table of the broadcast once, and gives its number. `owner` is charged for that. */
+  def shareTable(blocks: Broadcast[Array[Array[Byte]]], output: Seq[Attribute], keys: Seq[Expression], owner: SparkPlan): Int = {
+    val builder = new PipelineBuilder(conf, new NodeMetrics(owner.nodeName, owner.metrics - NodeMetrics.Rows))
+    val (keyed, keyColumns) = builder.withKeys(builder.readBroadcast(blocks, output), keys)
+    val rows = builder.build(keyed.rel, keyed.output.size)
+    // Only tables whose keys are plain columns are shared between different joins.
+    val areColumns = keyed.output.size == output.size
+    val identity = if (areColumns) keyColumns.mkString(",") else UUID.randomUUID.toString
+    tables += new TableRecipe((blocks.id, identity), rows, keyColumns.map(_.toLong).toArray)
+    tables.size - 1
+  }
+
+  private def input(source: PipelineInput): Input.Builder = {
+    inputs += source
+    Input.newBuilder.setIndex(inputs.size - 1)
+  }
+
+  private def numbered(relation: Relation, name: String, metrics: Map[String, SQLMetric]): Relation = {
+    nodes += new NodeMetrics(name, metrics)
+    relation.copy(rel = Messages.numbered(relation.rel, nodes.size - 1))
+  }
+}

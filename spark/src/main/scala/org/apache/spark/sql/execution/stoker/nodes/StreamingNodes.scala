@@ -1,0 +1,46 @@
+package org.apache.spark.sql.execution.stoker.nodes
+
+import io.substrait.proto.{FilterRel, Rel}
+
+import org.apache.spark.sql.catalyst.expressions.{And, Expression, NamedExpression}
+import org.apache.spark.sql.execution.{FilterExec, GlobalLimitExec, LocalLimitExec, ProjectExec, SparkPlan, UnaryExecNode}
+import org.apache.spark.sql.execution.stoker.runtime.NodeMetrics.{HostRows, Rows, Time}
+import org.apache.spark.sql.execution.stoker.substrait.{Messages, Relation}
+
+// The nodes that hold no rows.
+
+case class StokerProjectExec(projectList: Seq[NamedExpression], child: SparkPlan) extends StokerOperator with UnaryExecNode {
+  override protected def sparkEquivalent: SparkPlan = ProjectExec(projectList, child)
+  override protected def details: Seq[Any] = Seq(projectList)
+  override protected def metricKeys: Seq[String] = Seq(Rows, Time, HostRows)
+  override protected def withNewChildInternal(newChild: SparkPlan): SparkPlan = copy(child = newChild)
+
+  override protected def write(builder: PipelineBuilder): Relation = builder.project(builder.add(child), projectList, output)
+}
+
+/** The conjuncts are in the order in which Spark evaluates them. */
+case class StokerFilterExec(conjuncts: Seq[Expression], child: SparkPlan) extends StokerOperator with UnaryExecNode {
+  override protected def sparkEquivalent: SparkPlan = FilterExec(conjuncts.reduce(And), child)
+  override protected def details: Seq[Any] = Seq(conjuncts)
+  override protected def metricKeys: Seq[String] = Seq(Rows, Time, HostRows)
+  override protected def withNewChildInternal(newChild: SparkPlan): SparkPlan = copy(child = newChild)
+
+  override protected def write(builder: PipelineBuilder): Relation = {
+    val input = builder.add(child)
+    val filter = FilterRel.newBuilder.setInput(input.rel).setCondition(builder.conjunction(conjuncts, input))
+    Relation(Rel.newBuilder.setFilter(filter).build, output)
+  }
+}
+
+/** Of each partition. As in Spark, `limit` counts the rows that the offset drops, and is negative for none. */
+case class StokerLimitExec(limit: Int, offset: Int, child: SparkPlan) extends StokerOperator with UnaryExecNode {
+  override protected def sparkEquivalent: SparkPlan =
+    if (offset == 0) LocalLimitExec(limit, child) else GlobalLimitExec(limit, child, offset)
+
+  override protected def details: Seq[Any] = Seq(limit, Some(s"offset=$offset").filter(_ => offset > 0))
+  override protected def metricKeys: Seq[String] = Seq(Rows, Time)
+  override protected def withNewChildInternal(newChild: SparkPlan): SparkPlan = copy(child = newChild)
+
+  override protected def write(builder: PipelineBuilder): Relation =
+    Relation(Messages.fetch(builder.add(child).rel, limit, offset), output)
+}

@@ -1,0 +1,164 @@
+package org.apache.spark.sql.execution.stoker.planner
+
+import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.catalyst.optimizer.{BuildLeft, BuildRight, BuildSide}
+import org.apache.spark.sql.catalyst.plans.physical.SinglePartition
+import org.apache.spark.sql.execution._
+import org.apache.spark.sql.execution.adaptive.{AQEShuffleReadExec, QueryStageExec}
+import org.apache.spark.sql.execution.aggregate.{BaseAggregateExec, SortAggregateExec}
+import org.apache.spark.sql.execution.exchange.{BroadcastExchangeExec, ENSURE_REQUIREMENTS, ShuffleExchangeExec}
+import org.apache.spark.sql.execution.joins._
+import org.apache.spark.sql.execution.stoker.Settings
+import org.apache.spark.sql.execution.stoker.nodes._
+import org.apache.spark.sql.execution.stoker.substrait.Lowering
+import org.apache.spark.sql.internal.SQLConf
+
+/** Replaces the nodes of one plan that can run natively, and records on the others why they cannot. */
+final class Conversion(conf: SQLConf) {
+  import Conversion._
+
+  private val disabled = Settings.disabled(conf)
+  private val lowering = new Lowering(disabled)
+  private val support = new Support(conf, disabled, lowering)
+
+  def apply(plan: SparkPlan): SparkPlan = {
+    DisabledNames.warnOfUnknown(disabled)
+    if (plan.exists(_.getClass.getName.contains(".streaming."))) {
+      plan.foreach(Fallback.record(_, "it is part of a streaming query"))
+      plan
+    } else {
+      val deferred = if (disabled.contains(DeferRule)) plan else new DeferProjections(conf, lowering).apply(plan)
+      asRows(convert(deferred, orderMatters = true, namesFiles = false))
+    }
+  }
+
+  /** `namesFiles` says that a node above asks which file the current row came from, which only rows can tell. */
+  private def convert(plan: SparkPlan, orderMatters: Boolean, namesFiles: Boolean): SparkPlan = plan match {
+    case _: StokerExec | _: AQEShuffleReadExec | _: QueryStageExec => plan
+    case _ =>
+      val needsRows = (namesFiles && !plan.isInstanceOf[exchange.Exchange]) || plan.expressions.exists(_.exists(readsFileName))
+      val obstacle = if (needsRows) Some("input_file_name needs Spark's scan") else support.obstacle(plan)
+      val inputs = if (obstacle.isEmpty) withoutPlannedSorts(plan) else plan.children
+      val children = inputs.zipWithIndex.map { case (child, index) =>
+        convert(child, RowOrder.mattersForChild(plan, index, orderMatters, obstacle.isEmpty), needsRows)
+      }
+      obstacle.orElse(obstacleBelow(plan, children)) match {
+        case None =>
+          val native = replace(plan, children, orderMatters)
+          native.copyTagsFrom(plan)
+          native
+        case Some(reason) => Fallback.record(plan.withNewChildren(children.map(asRows)), reason)
+      }
+  }
+
+  private def obstacleBelow(plan: SparkPlan, children: Seq[SparkPlan]): Option[String] = plan match {
+    case _: ProjectExec | _: FilterExec | _: BaseLimitExec if !isNative(children.head) =>
+      Some("its input is rows, and converting them would cost more than it saves")
+    case _: BroadcastHashJoinExec if !children.exists(StokerBroadcastExchangeExec.beneath(_).nonEmpty) =>
+      Some("its broadcast is Spark's")
+    case _ => None
+  }
+
+  private def replace(plan: SparkPlan, children: Seq[SparkPlan], orderMatters: Boolean): SparkPlan = {
+    lazy val inputs = children.map(asNative)
+    def inOriginalOrder(native: SparkPlan) = {
+      val order = plan.outputOrdering.takeWhile(_.references.subsetOf(native.outputSet))
+      if (orderMatters && order.nonEmpty) StokerSortExec(order, native) else native
+    }
+    plan match {
+      case scan: FileSourceScanExec => StokerScanExec(scan, scan.partitionFilters, scan.dataFilters, Nil)
+      case range: RangeExec => StokerRangeExec(range.range, range.numSlices)
+      case project: ProjectExec => StokerProjectExec(project.projectList, inputs.head)
+      case filter: FilterExec => filtered(filter.condition, inputs.head)
+      case sort: SortExec => StokerSortExec(sort.sortOrder, inputs.head)
+      case limit: LocalLimitExec => StokerLimitExec(limit.limit, 0, inputs.head)
+      case limit: GlobalLimitExec => StokerLimitExec(limit.limit, limit.offset, inputs.head)
+      case top: TakeOrderedAndProjectExec => topRows(top, inputs.head)
+      case aggregate: BaseAggregateExec => inOriginalOrder(hashAggregate(aggregate, inputs.head))
+      case join: BroadcastHashJoinExec =>
+        import join._
+        StokerBroadcastHashJoinExec(
+          leftKeys, rightKeys, joinType, buildSide, condition, inputs.head, inputs.last, isNullAwareAntiJoin,
+          keepsOrder = orderMatters && (join.outputOrdering.nonEmpty || !join.expressions.forall(_.deterministic)))
+      case join: ShuffledJoin =>
+        import join._
+        inOriginalOrder(
+          StokerShuffledHashJoinExec(leftKeys, rightKeys, joinType, sideToBuild(join), condition, inputs.head, inputs.last, isSkewJoin))
+      case shuffle: ShuffleExchangeExec =>
+        StokerExchangeExec(shuffle.outputPartitioning, inputs.head, shuffle.shuffleOrigin, shuffle.advisoryPartitionSize)
+      case broadcast: BroadcastExchangeExec => StokerBroadcastExchangeExec(broadcast.mode, inputs.head)
+    }
+  }
+
+  // A conjunct that can fail must see the rows that Spark gives it, so none after it moves into the scan.
+  private def filtered(condition: Expression, input: SparkPlan): SparkPlan = {
+    val conjuncts = if (conf.wholeStageEnabled) Conjuncts.inSparksOrder(condition) else Seq(condition)
+    val (below, rest) = input match {
+      case scan: StokerScanExec if !disabled.contains(ScanFilterRule) =>
+        val (safe, others) = conjuncts.span(!lowering.canFail(_))
+        (scan.copy(conjuncts = scan.conjuncts ++ safe), others)
+      case _ => (input, conjuncts)
+    }
+    if (rest.isEmpty) below else StokerFilterExec(rest, below)
+  }
+
+  private def topRows(top: TakeOrderedAndProjectExec, input: SparkPlan): SparkPlan = {
+    val gathered = if (input.outputPartitioning.numPartitions == 1) input else {
+      StokerExchangeExec(SinglePartition, StokerTopNExec(top.limit, 0, top.sortOrder, input), ENSURE_REQUIREMENTS, None)
+    }
+    val rows = StokerTopNExec(top.limit, top.offset, top.sortOrder, gathered)
+    if (top.projectList == rows.output) rows else StokerProjectExec(top.projectList, rows)
+  }
+
+  private def hashAggregate(aggregate: BaseAggregateExec, input: SparkPlan): SparkPlan = {
+    import aggregate._
+    StokerHashAggregateExec(
+      requiredChildDistributionExpressions, groupingExpressions, aggregateExpressions, aggregateAttributes,
+      initialInputBufferOffset, resultExpressions, input)
+  }
+}
+
+object Conversion {
+  val DeferRule = "deferProjections"
+  val ScanFilterRule = "scanFilters"
+
+  private def readsFileName(expression: Expression): Boolean = expression match {
+    case _: InputFileName | _: InputFileBlockStart | _: InputFileBlockLength => true
+    case _ => false
+  }
+
+  private def isNative(plan: SparkPlan): Boolean =
+    plan.isInstanceOf[StokerOperator] || StokerExchangeExec.isReadBy(plan) || StokerBroadcastExchangeExec.beneath(plan).nonEmpty
+
+  private def asNative(plan: SparkPlan): SparkPlan = if (isNative(plan)) plan else StokerRowToColumnarExec(plan)
+
+  // An exchange gives rows by itself, and has to stay at the root of its stage.
+  private def asRows(plan: SparkPlan): SparkPlan = if (plan.isInstanceOf[StokerOperator]) StokerColumnarToRowExec(plan) else plan
+
+  /** The children, less the sorts that are there only because Spark's algorithm needs them. */
+  private def withoutPlannedSorts(plan: SparkPlan): Seq[SparkPlan] = plan match {
+    case _: SortMergeJoinExec | _: SortAggregateExec =>
+      plan.children.zip(plan.requiredChildOrdering).map {
+        case (SortExec(order, false, child, _), required) if order.size == required.size => child
+        case (child, _) => child
+      }
+    case _ => plan.children
+  }
+
+  /** The smaller side, by the real size of a stage that has run, and else by Spark's estimate. */
+  private def sideToBuild(join: ShuffledJoin): BuildSide = {
+    def size(plan: SparkPlan): BigInt = plan match {
+      case stage: QueryStageExec if stage.isMaterialized => stage.getRuntimeStatistics.sizeInBytes
+      case _: SortExec | _: AQEShuffleReadExec => size(plan.children.head)
+      case _ =>
+        val estimate = plan.logicalLink.map(_.stats.sizeInBytes)
+        // Spark estimates a join as the product of its inputs, which says little.
+        val inputs = plan.children.map(size).reduceOption(_ + _)
+        (estimate ++ inputs).reduceOption(_.min(_)).getOrElse(BigInt(Long.MaxValue))
+    }
+    join match {
+      case chosen: ShuffledHashJoinExec => chosen.buildSide
+      case _ => if (size(join.left) < size(join.right)) BuildLeft else BuildRight
+    }
+  }
+}

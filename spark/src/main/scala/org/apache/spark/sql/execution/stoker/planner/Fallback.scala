@@ -1,0 +1,49 @@
+package org.apache.spark.sql.execution.stoker.planner
+
+import org.apache.spark.sql.catalyst.trees.TreeNodeTag
+import org.apache.spark.sql.execution._
+import org.apache.spark.sql.execution.adaptive.{AdaptiveSparkPlanExec, AdaptiveSparkPlanHelper, QueryStageExec}
+import org.apache.spark.sql.execution.command.{DataWritingCommandExec, ExecutedCommandExec}
+import org.apache.spark.sql.execution.exchange.ReusedExchangeExec
+import org.apache.spark.sql.execution.stoker.nodes.StokerExec
+
+/** Why nodes stay in Spark, and the section of EXPLAIN that tells. */
+object Fallback extends AdaptiveSparkPlanHelper {
+  val Title = "Stoker"
+
+  private val Reason = TreeNodeTag[String]("stoker.fallback")
+
+  def record(plan: SparkPlan, reason: String): SparkPlan = {
+    if (computes(plan)) plan.setTagValue(Reason, reason)
+    plan
+  }
+
+  def explain(plan: SparkPlan): String = if (!StokerExtensions.isOn(plan.conf)) "Stoker is off." else {
+    val preview = previewOf(plan)
+    val lines = reasonsIn(preview.getOrElse(plan)).distinct
+    val reasons = if (lines.isEmpty) "No operator is left to Spark." else lines.mkString("Left to Spark:\n  ", "\n  ", "")
+    preview.fold("")(_.treeString + "\n") + reasons
+  }
+
+  /** Adaptive execution converts a stage only when it is about to run, so a plan that has not run shows nothing yet. */
+  private def previewOf(plan: SparkPlan): Option[SparkPlan] = Some(plan).collect {
+    case adaptive: AdaptiveSparkPlanExec if !adaptive.executedPlan.exists(hasBegun) =>
+      StokerExtensions.toNative(adaptive.executedPlan, plan.conf)
+  }
+
+  private def hasBegun(plan: SparkPlan) = plan.isInstanceOf[QueryStageExec] || plan.isInstanceOf[StokerExec]
+
+  private def reasonsIn(plan: SparkPlan): Seq[String] = flatMap(plan) { node =>
+    val own = node.getTagValue(Reason).filterNot(_ => node.isInstanceOf[StokerExec]).map(reason => s"${node.nodeName.trim}: $reason")
+    val subqueries = node.subqueries.flatMap(_.children)
+    own.toSeq ++ subqueries.flatMap(subquery => reasonsIn(previewOf(subquery).getOrElse(subquery)))
+  }
+
+  // The others only move or label rows.
+  private def computes(plan: SparkPlan): Boolean = plan match {
+    case _: AdaptiveSparkPlanExec | _: ReusedExchangeExec | _: LocalTableScanExec | _: UnionExec | _: CoalesceExec |
+        _: CollectLimitExec | _: CollectTailExec | _: ExecutedCommandExec | _: DataWritingCommandExec =>
+      false
+    case _ => true
+  }
+}

@@ -1,0 +1,31 @@
+package org.apache.spark.sql.execution.stoker.planner
+
+import org.apache.spark.sql.catalyst.expressions.aggregate.{Average, CentralMomentAgg, Count, Max, Min, Sum}
+import org.apache.spark.sql.catalyst.optimizer.BuildLeft
+import org.apache.spark.sql.execution._
+import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
+import org.apache.spark.sql.execution.exchange.Exchange
+import org.apache.spark.sql.execution.joins.{HashJoin, SortMergeJoinExec}
+
+/**
+ * Spark has dropped the sorts that a merge join or a sort-based aggregate makes redundant, the user's own among
+ * them. So their order has to be restored after the hash-based replacement, unless it provably does not matter.
+ */
+object RowOrder {
+
+  /** Whether the order of a child's rows can show, given whether that of the node's own can. */
+  def mattersForChild(plan: SparkPlan, child: Int, mattersForPlan: Boolean, isNative: Boolean): Boolean = plan match {
+    case _ if !plan.expressions.forall(_.deterministic) => true
+    case aggregate: BaseAggregateExec => dependsOnOrder(aggregate) || (!isNative && aggregate.requiredChildOrdering.head.nonEmpty)
+    case _: Exchange | _: SortExec => false
+    case _: TakeOrderedAndProjectExec | _: SortMergeJoinExec => !isNative
+    case _: ProjectExec | _: FilterExec | _: ExpandExec | _: GenerateExec | _: UnionExec => mattersForPlan
+    case join: HashJoin => mattersForPlan && (join.buildSide == BuildLeft) == (child == 1)
+    case _ => true
+  }
+
+  private def dependsOnOrder(aggregate: BaseAggregateExec): Boolean = aggregate.aggregateExpressions.map(_.aggregateFunction).exists {
+    case _: Count | _: Sum | _: Average | _: Min | _: Max | _: CentralMomentAgg => false
+    case _ => true
+  }
+}

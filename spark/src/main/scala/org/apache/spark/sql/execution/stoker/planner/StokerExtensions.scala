@@ -1,0 +1,41 @@
+package org.apache.spark.sql.execution.stoker.planner
+
+import java.util.concurrent.atomic.AtomicBoolean
+
+import org.apache.spark.sql.SparkSessionExtensions
+import org.apache.spark.sql.catalyst.rules.Rule
+import org.apache.spark.sql.execution.{ColumnarRule, SparkPlan}
+import org.apache.spark.sql.execution.stoker.{Settings, SparkShim}
+import org.apache.spark.sql.internal.SQLConf
+
+/** What the plugin adds to `spark.sql.extensions`. */
+class StokerExtensions extends (SparkSessionExtensions => Unit) {
+  override def apply(extensions: SparkSessionExtensions): Unit = {
+    extensions.injectColumnar { session =>
+      new ColumnarRule {
+        override val preColumnarTransitions: Rule[SparkPlan] = new Rule[SparkPlan] {
+          override def apply(plan: SparkPlan): SparkPlan = StokerExtensions.toNative(plan, session.sessionState.conf)
+        }
+      }
+    }
+    SparkShim.injectExplain(extensions)
+  }
+}
+
+object StokerExtensions {
+  private val isWithdrawn = new AtomicBoolean
+
+  /** Leaves all later plans to Spark. True the first time. */
+  def withdraw(): Boolean = !isWithdrawn.getAndSet(true)
+
+  def isOn(conf: SQLConf): Boolean = !isWithdrawn.get && Settings.isEnabled(conf)
+
+  /** With adaptive execution, Spark calls this for each stage just before it runs. */
+  def toNative(plan: SparkPlan, conf: SQLConf): SparkPlan =
+    // A SET must work even while a setting is malformed.
+    if (plan.nodeName.startsWith("Execute ") && plan.children.isEmpty || plan.nodeName == "CommandResult" || !isOn(conf)) {
+      plan
+    } else {
+      new Conversion(conf).apply(plan)
+    }
+}

@@ -1,0 +1,124 @@
+package org.apache.spark.sql.execution.stoker.planner
+
+import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.catalyst.expressions.aggregate.{AggregateExpression, Count, First}
+import org.apache.spark.sql.catalyst.plans.physical._
+import org.apache.spark.sql.catalyst.util.ResolveDefaultColumns
+import org.apache.spark.sql.execution._
+import org.apache.spark.sql.execution.aggregate.{BaseAggregateExec, HashAggregateExec, SortAggregateExec}
+import org.apache.spark.sql.execution.datasources.parquet.{ParquetFileFormat, ParquetUtils}
+import org.apache.spark.sql.catalyst.FileSourceOptions
+import org.apache.spark.sql.execution.exchange.{BroadcastExchangeExec, ShuffleExchangeExec}
+import org.apache.spark.sql.execution.joins._
+import org.apache.spark.sql.execution.stoker.{Disabled, Settings}
+import org.apache.spark.sql.execution.stoker.nodes.StokerHashJoin
+import org.apache.spark.sql.execution.stoker.substrait.{AggregateLowering, Lowering, Types}
+import org.apache.spark.sql.internal.SQLConf
+
+/** Says why one of Spark's nodes cannot run natively, whatever its children do. */
+final class Support(conf: SQLConf, disabled: Disabled, lowering: Lowering) {
+
+  def obstacle(plan: SparkPlan): Option[String] = Support.namesOf(plan) match {
+    case Nil => Some("Stoker has no such operator")
+    case names =>
+      names.find(disabled.contains).map(name => s"${Settings.Disable} names $name")
+        .orElse(unsupportedType((plan +: plan.children).flatMap(_.output)))
+        .orElse(subqueryObstacle(plan))
+        .orElse(ownObstacle(plan))
+  }
+
+  private def unsupportedType(expressions: Seq[Expression]): Option[String] =
+    expressions.find(expression => !Types.isSupported(expression.dataType)).map { expression =>
+      s"Stoker has no type ${expression.dataType.simpleString}, which $expression has"
+    }
+
+  private def subqueryObstacle(plan: SparkPlan): Option[String] = {
+    val expressions = if (plan.isInstanceOf[FileSourceScanExec]) Nil else plan.expressions
+    val isCorrelated = (e: Expression) => e.isInstanceOf[PlanExpression[_]] && !Lowering.isConstant(e)
+    when(expressions.exists(_.exists(isCorrelated)), "it has a subquery that is not a single value")
+  }
+
+  private def ownObstacle(plan: SparkPlan): Option[String] = plan match {
+    case scan: FileSourceScanExec => scanObstacle(scan)
+    case aggregate: BaseAggregateExec => aggregate.aggregateExpressions.flatMap(functionObstacle).headOption
+    case sort: SortExec => orderObstacle(sort.sortOrder)
+    case top: TakeOrderedAndProjectExec => orderObstacle(top.sortOrder)
+    case join: BaseJoinExec =>
+      when(StokerHashJoin.typeOf(join.joinType).isEmpty, s"Stoker has no ${join.joinType.sql} join")
+        .orElse(unsupportedType(join.leftKeys ++ join.rightKeys))
+        .orElse(when(join.leftKeys.map(_.dataType) != join.rightKeys.map(_.dataType), "its keys differ in type"))
+    case shuffle: ShuffleExchangeExec => shuffleObstacle(shuffle.outputPartitioning)
+    case broadcast: BroadcastExchangeExec =>
+      when(!broadcast.mode.isInstanceOf[HashedRelationBroadcastMode], "it feeds a nested-loop join")
+    case _ => None
+  }
+
+  private def scanObstacle(scan: FileSourceScanExec): Option[String] = {
+    val format = scan.relation.fileFormat
+    when(format.getClass != classOf[ParquetFileFormat], s"Stoker does not read $format files")
+      .orElse(when(scan.output.size != scan.requiredSchema.size + scan.relation.partitionSchema.size ||
+        scan.requiredSchema.exists(_.name == ParquetFileFormat.ROW_INDEX_TEMPORARY_COLUMN_NAME), "it reads _metadata"))
+      .orElse(when(conf.parquetFieldIdReadEnabled && ParquetUtils.hasFieldIds(scan.requiredSchema), "it reads by field id"))
+      .orElse(when(ResolveDefaultColumns.hasExistenceDefaultValues(scan.requiredSchema), "a column has a default value"))
+      .orElse(when(conf.isParquetINT96TimestampConversion, s"${SQLConf.PARQUET_INT96_TIMESTAMP_CONVERSION.key} is set"))
+      .orElse(when(new FileSourceOptions(scan.relation.options).ignoreCorruptFiles, "corrupt files are to be ignored"))
+  }
+
+  private def functionObstacle(aggregate: AggregateExpression): Option[String] = {
+    val function = aggregate.aggregateFunction
+    val inputs = if (aggregate.references.subsetOf(AttributeSet(function.inputAggBufferAttributes))) Nil else function.children
+    // Spark evaluates these arguments only for some rows.
+    val conditional = function match {
+      case _: First => inputs
+      case _: Count => inputs.drop(1)
+      case _ => Nil
+    }
+    when(lowering.isDisabled(function), s"${Settings.Disable} names ${function.prettyName}")
+      .orElse(unsupportedType(function.children ++ function.aggBufferAttributes))
+      .orElse(when(new AggregateLowering().bufferOf(aggregate).isEmpty, s"Stoker has no aggregate ${function.prettyName}"))
+      .orElse(when(conditional.exists(lowering.canFail), s"an argument of ${function.prettyName} can fail"))
+  }
+
+  // Spark evaluates a later key only to break a tie.
+  private def orderObstacle(order: Seq[SortOrder]): Option[String] =
+    unsupportedType(order.map(_.child))
+      .orElse(order.drop(1).map(_.child).find(lowering.canFail).map(key => s"the secondary sort key $key can fail"))
+
+  private def shuffleObstacle(partitioning: Partitioning): Option[String] = {
+    val checksums = Seq("enabled", "enableFullRetryOnMismatch").map("spark.sql.shuffle.orderIndependentChecksum." + _)
+    checksums.find(key => conf.getConfString(key, "false").toBoolean).map(key => s"$key is set").orElse(partitioning match {
+      case HashPartitioning(keys, _) => unsupportedType(keys)
+      case RangePartitioning(order, _) => orderObstacle(order)
+      case SinglePartition | _: RoundRobinPartitioning => None
+      case other => Some(s"Stoker has no ${other.getClass.getSimpleName}")
+    })
+  }
+
+  private def when(condition: Boolean, reason: => String): Option[String] = if (condition) Some(reason) else None
+}
+
+object Support {
+  private val Operators: Seq[(Class[_], Seq[String])] = Seq(
+    classOf[FileSourceScanExec] -> Seq("scan", "parquet"),
+    classOf[RangeExec] -> Nil,
+    classOf[FilterExec] -> Nil,
+    classOf[ProjectExec] -> Nil,
+    classOf[HashAggregateExec] -> Seq("aggregate"),
+    classOf[SortAggregateExec] -> Seq("aggregate", "HashAggregate"),
+    classOf[SortExec] -> Nil,
+    classOf[TakeOrderedAndProjectExec] -> Seq("topN"),
+    classOf[LocalLimitExec] -> Seq("limit"),
+    classOf[GlobalLimitExec] -> Seq("limit"),
+    classOf[BroadcastHashJoinExec] -> Seq("join", "hashJoin"),
+    classOf[ShuffledHashJoinExec] -> Seq("join", "hashJoin"),
+    classOf[SortMergeJoinExec] -> Seq("join", "hashJoin", "ShuffledHashJoin"),
+    classOf[ShuffleExchangeExec] -> Seq("shuffle", "exchange"),
+    classOf[BroadcastExchangeExec] -> Seq("broadcast", "join", "hashJoin", "BroadcastHashJoin"))
+
+  private val namesByClass = Operators.map { case (node, names) => node -> (node.getSimpleName +: names).toList }.toMap[Class[_], List[String]]
+
+  /** The names under which a node can be disabled. None if Stoker has nothing for it. */
+  def namesOf(plan: SparkPlan): List[String] = namesByClass.getOrElse(plan.getClass, Nil)
+
+  def operatorNames: Seq[String] = namesByClass.values.flatten.toSeq
+}

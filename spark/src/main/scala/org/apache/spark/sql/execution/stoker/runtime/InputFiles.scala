@@ -1,0 +1,108 @@
+package org.apache.spark.sql.execution.stoker.runtime
+
+import java.io.{EOFException, IOException}
+import java.nio.ByteBuffer
+import java.nio.channels.FileChannel
+import java.nio.file.{Files, Path => LocalPath}
+import java.util.zip.CRC32
+
+import org.apache.hadoop.conf.Configuration
+import org.apache.hadoop.fs.{ChecksumException, Path}
+
+import org.stoker.jni.InputFile
+
+private abstract class OpenFile extends InputFile with AutoCloseable {
+  var failure: Option[IOException] = None
+  var bytesRead = 0L
+
+  protected def read(offset: Long, target: ByteBuffer): Unit
+
+  final override def tryRead(offset: Long, target: ByteBuffer): Boolean = {
+    try {
+      bytesRead += target.remaining
+      read(offset, target)
+    } catch {
+      case cause: IOException => failure = Some(cause)
+    }
+    failure.isEmpty
+  }
+}
+
+/** A file on any Hadoop file system. */
+private final class HadoopFile(path: Path, conf: Configuration) extends OpenFile {
+  private val length = path.getFileSystem(conf).getFileStatus(path).getLen
+  private val stream = path.getFileSystem(conf).open(path)
+  private val staging = new Array[Byte](256 * 1024)
+
+  override def size(): Long = length
+  override def close(): Unit = stream.close()
+
+  override protected def read(offset: Long, target: ByteBuffer): Unit = while (target.hasRemaining) {
+    val count = target.remaining.min(staging.length)
+    stream.readFully(offset + target.position(), staging, 0, count)
+    target.put(staging, 0, count)
+  }
+}
+
+/** Reads straight into native memory. As Hadoop does, it verifies a file that has a `.crc` file beside it. */
+private final class LocalFile(path: LocalPath) extends OpenFile {
+  import LocalFile._
+
+  private val data = FileChannel.open(path)
+  private val length = data.size
+  private val sumsPath = path.resolveSibling(s".${path.getFileName}.crc")
+  private var sums: Option[FileChannel] = None
+
+  private lazy val bytesPerSum: Option[Int] = if (Files.isReadable(sumsPath) && Files.size(sumsPath) >= HeaderBytes) {
+    sums = Some(FileChannel.open(sumsPath))
+    val header = readFully(sums.get, 0, ByteBuffer.allocate(HeaderBytes))
+    if (header.getInt == Magic) Some(header.getInt).filter(_ > 0) else None
+  } else {
+    None
+  }
+
+  override def size(): Long = length
+
+  override def close(): Unit = {
+    data.close()
+    sums.foreach(_.close())
+  }
+
+  override protected def read(offset: Long, target: ByteBuffer): Unit = {
+    readFully(data, offset, target)
+    bytesPerSum.foreach(verify(offset, target, _))
+  }
+
+  private def verify(offset: Long, bytes: ByteBuffer, pieceBytes: Int): Unit = {
+    val end = offset + bytes.limit()
+    var start = offset / pieceBytes * pieceBytes
+    val pieces = ((end - start + pieceBytes - 1) / pieceBytes).toInt
+    val expected = readFully(sums.get, HeaderBytes + start / pieceBytes * 4, ByteBuffer.allocate(pieces * 4))
+    val crc = new CRC32
+    while (start < end) {
+      val stop = (start + pieceBytes).min(length)
+      crc.reset()
+      if (start >= offset && stop <= end) {
+        crc.update(bytes.limit((stop - offset).toInt).position((start - offset).toInt))
+      } else {
+        crc.update(readFully(data, start, ByteBuffer.allocate((stop - start).toInt)))
+      }
+      if (crc.getValue.toInt != expected.getInt) throw new ChecksumException(s"Checksum error: $path at $start", start)
+      start += pieceBytes
+    }
+  }
+}
+
+private object LocalFile {
+  val HeaderBytes = 8
+
+  /** "crc" and a zero. */
+  val Magic = 0x63726300
+
+  def readFully(channel: FileChannel, offset: Long, target: ByteBuffer): ByteBuffer = {
+    while (target.hasRemaining) {
+      if (channel.read(target, offset + target.position()) < 0) throw new EOFException("the file ends too early")
+    }
+    target.flip()
+  }
+}

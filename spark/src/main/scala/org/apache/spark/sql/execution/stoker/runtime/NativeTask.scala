@@ -1,0 +1,171 @@
+package org.apache.spark.sql.execution.stoker.runtime
+
+import java.io.{File, IOException}
+import java.nio.ByteBuffer
+import java.nio.charset.StandardCharsets.UTF_8
+import java.util.concurrent.locks.ReentrantLock
+
+import scala.collection.mutable
+
+import org.apache.spark.{SparkEnv, SparkException, TaskContext, TaskKilledException}
+import org.apache.spark.internal.config
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow
+import org.apache.spark.sql.errors.QueryExecutionErrors
+
+import org.stoker.jni._
+
+/** A source that can say more than the engine can about a fault in the data that it gave last. */
+trait ExplainsCorruption {
+  def explain(failure: EngineException): Option[Throwable]
+}
+
+/**
+ * One run of a pipeline, within a Spark task. `parents` open its inputs.
+ * The lock is for Spark 3.5, where a Python UDF's writer thread may be pulling while the task's thread closes.
+ */
+final class NativeTask(
+    pipeline: Pipeline,
+    context: TaskContext,
+    partitionIndex: Int,
+    parents: Seq[() => AnyRef],
+    firstRoundRobinPartition: Int = 0) {
+  private val engine = Engine.instance
+  private val resources = TaskResources.of(context)
+  private val memory = new resources.Reservation(pipeline.memoryLimit, reclaim)
+  private val tables = pipeline.tables.map(SharedTables.acquire)
+  private val lock = new ReentrantLock
+  private var handle = 0L
+  private var isAtRest = true
+  private var latestSource: Option[ExplainsCorruption] = None
+  private val closeables = mutable.ArrayBuffer.empty[AutoCloseable]
+  @volatile private var isClosed = false
+
+  context.addTaskCompletionListener[Unit](_ => close())
+
+  def rows: Iterator[UnsafeRow] = new Iterator[UnsafeRow] {
+    private val reader = new RowReader(pipeline.outputFields)
+
+    override def hasNext: Boolean = reader.hasNext || (!isClosed && fetch())
+    override def next(): UnsafeRow = if (hasNext) reader.next() else Iterator.empty.next()
+
+    private def fetch(): Boolean = {
+      call(task => Option(engine.nextRows(task)).foreach(reader.load))
+      if (!reader.hasNext) close()
+      reader.hasNext
+    }
+  }
+
+  /** For a pipeline that ends in a shuffle. Gives the number of rows. */
+  def writeShuffleFile(file: File, partitionBytes: Array[Long]): Long =
+    call(engine.writeShuffleFile(_, file.getPath.getBytes(UTF_8), partitionBytes))
+
+  def buildTable(tableMemory: MemoryHost, keyColumns: Array[Long]): Long = call(engine.buildTable(_, tableMemory, keyColumns))
+
+  def close(): Unit = {
+    val wasClosed = isClosed
+    isClosed = true
+    if (!wasClosed) locked(release())
+  }
+
+  private def release(): Unit = {
+    val metrics = new Array[Long](pipeline.nodes.length * Engine.Metric.maxId)
+    val task = handle
+    handle = 0L
+    val leaked = if (task == 0L) 0L else engine.closeTask(task, metrics)
+    for ((node, index) <- pipeline.nodes.zipWithIndex) node.add(metrics, index * Engine.Metric.maxId)
+    memory.close()
+    tables.foreach(_.release())
+    closeables.foreach(_.close())
+    if (leaked != 0 && SparkEnv.get.conf.get(config.UNSAFE_EXCEPTION_ON_MEMORY_LEAK)) {
+      throw SparkException.internalError(s"Stoker leaked $leaked bytes in task ${context.taskAttemptId()}")
+    }
+  }
+
+  private def locked[T](body: => T): T = {
+    lock.lock()
+    try body finally lock.unlock()
+  }
+
+  private def call[T](body: Long => T): T = locked {
+    Host.checkCancelled()
+    isAtRest = false
+    try {
+      if (handle == 0L) {
+        handle = engine.createTask(pipeline.plan, Host, memory, tables.map(_.handle(context)), firstRoundRobinPartition)
+      }
+      val result = body(handle)
+      isAtRest = true
+      result
+    } catch {
+      case failure: EngineException => throw inSparksTerms(failure)
+    }
+  }
+
+  /** Spark may ask from any thread, and from inside one of the engine's own calls. */
+  private def reclaim(bytes: Long): Long = {
+    if (!lock.tryLock()) return 0L
+    try {
+      if (isAtRest && handle != 0L && !isClosed) call(engine.reclaim(_, bytes)) else 0L
+    } finally {
+      lock.unlock()
+    }
+  }
+
+  private def inSparksTerms(failure: EngineException): Throwable = failure.kind match {
+    case EngineException.ArithmeticOverflow => QueryExecutionErrors.arithmeticOverflowError(failure.getMessage, "try_add")
+    case EngineException.CorruptFile | EngineException.CorruptBlock =>
+      latestSource.flatMap(_.explain(failure)).getOrElse(new IOException(failure.getMessage))
+    case EngineException.OutOfMemory =>
+      new SparkException(s"${failure.getMessage}. Raise spark.executor.memory, or make the values smaller.")
+    case EngineException.Io =>
+      new IOException(s"StokerExchange could not write ${failure.getMessage}. Give spark.local.dir more room.")
+    case _ => SparkException.internalError(s"Stoker failed: ${failure.getMessage}", failure)
+  }
+
+  private object Host extends TaskHost {
+    private lazy val expressions = pipeline.hostExpressions()
+    private val evaluators = mutable.Map.empty[Int, HostEvaluator]
+
+    override def checkCancelled(): Unit = {
+      context.killTaskIfInterrupted()
+      if (isClosed) throw new TaskKilledException("its pipeline was closed")
+    }
+
+    override def bytesWantedBack(): Long = memory.excess
+
+    override def openChunks(input: Int): ChunkSource = pipeline.inputs(input) match {
+      case PipelineInput.Blocks(blocks) =>
+        latestSource = None
+        new ArrayChunks(blocks.value.iterator)
+      case PipelineInput.Parent(index) =>
+        // While a source waits for Spark, no other operator is in a call, and Spark's own may want memory.
+        val source = atRest(open[ChunkSource](index))
+        () => atRest(source.next())
+    }
+
+    override def openSplits(input: Int): SplitSource = pipeline.inputs(input) match {
+      case PipelineInput.Parent(index) => open[SplitSource](index)
+      case other => throw SparkException.internalError(s"$other has no file splits")
+    }
+
+    override def evaluate(expression: Int, argumentRows: ByteBuffer): Chunk = {
+      checkCancelled()
+      evaluators.getOrElseUpdate(expression, new HostEvaluator(expressions(expression), partitionIndex)).evaluate(argumentRows)
+    }
+
+    override def createSpillFile(node: Int): SpillFile = resources.spills.create(pipeline.nodes(node))
+
+    // Pipelines run one after another, so the source that was opened last is the one being read.
+    private def open[Source](parent: Int): Source = {
+      val source = parents(parent)()
+      latestSource = Some(source).collect { case explaining: ExplainsCorruption => explaining }
+      closeables ++= Some(source).collect { case closeable: AutoCloseable => closeable }
+      source.asInstanceOf[Source]
+    }
+
+    private def atRest[T](body: => T): T = {
+      isAtRest = true
+      try body finally isAtRest = false
+    }
+  }
+}

@@ -1,0 +1,50 @@
+package org.apache.spark.sql.execution.stoker.runtime
+
+import org.apache.spark.SparkContext
+import org.apache.spark.sql.execution.metric.{SQLMetric, SQLMetrics}
+
+import org.stoker.jni.Engine.Metric
+
+/** The SQL metrics of one plan node that the engine feeds. A node has only those that mean something for it. */
+final class NodeMetrics(val name: String, all: Map[String, SQLMetric]) extends Serializable {
+  import NodeMetrics._
+
+  private val fromEngine = Metric.values.toArray.map(metric => all.getOrElse(Keys(metric), null))
+  private val heapSpill = all.get(HeapSpill)
+  private val diskSpill = all.get(DiskSpill)
+
+  def add(values: Array[Long], offset: Int): Unit =
+    for (index <- fromEngine.indices if fromEngine(index) != null) fromEngine(index).add(values(offset + index))
+
+  def spilledToHeap(bytes: Long): Unit = heapSpill.foreach(_.add(bytes))
+  def spilledToDisk(bytes: Long): Unit = diskSpill.foreach(_.add(bytes))
+}
+
+object NodeMetrics {
+  val Rows = "numOutputRows"
+  val Time = "time"
+  val PeakMemory = "peakMemory"
+  val Bytes = "dataSize"
+  val HostRows = "hostRows"
+  val SkippedRowGroups = "skippedRowGroups"
+  val HeapSpill = "heapSpillSize"
+  val DiskSpill = "spillSize"
+
+  private val Keys = Metric.values.toSeq.zip(Seq(Rows, Time, PeakMemory, Bytes, HostRows, SkippedRowGroups)).toMap
+
+  /** For an operator that holds rows. */
+  val Stateful: Seq[String] = Seq(Rows, Time, HostRows, PeakMemory, HeapSpill, DiskSpill)
+
+  def create(context: SparkContext, keys: Seq[String]): Map[String, SQLMetric] = keys.map { key =>
+    key -> (key match {
+      case Rows => SQLMetrics.createMetric(context, "number of output rows")
+      case Time => SQLMetrics.createNanoTimingMetric(context, "native time")
+      case PeakMemory => SQLMetrics.createSizeMetric(context, "peak memory")
+      case Bytes => SQLMetrics.createSizeMetric(context, "data size")
+      case HostRows => SQLMetrics.createMetric(context, "rows left to Spark")
+      case SkippedRowGroups => SQLMetrics.createMetric(context, "row groups skipped")
+      case HeapSpill => SQLMetrics.createSizeMetric(context, "spilled to heap")
+      case DiskSpill => SQLMetrics.createSizeMetric(context, "spilled to disk")
+    })
+  }.toMap
+}

@@ -1,0 +1,134 @@
+package org.apache.spark.sql.execution.stoker.substrait
+
+import scala.collection.mutable
+
+import io.substrait.proto.{Expression => Rex, _}
+
+import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.execution.ExecSubqueryExpression
+import org.apache.spark.sql.execution.stoker.runtime.HostExpression
+import org.apache.spark.sql.types.BooleanType
+
+import org.stoker.proto.{AggregateOptions, Input}
+
+/** A relation, and the attributes that its fields stand for. */
+final case class Relation(rel: Rel, output: Seq[Attribute]) {
+  private lazy val fields = new AttributeSeq(output)
+
+  def indexOf(attribute: Attribute): Int = {
+    val index = fields.indexOf(attribute.exprId)
+    if (index < 0) throw new IllegalStateException(s"$attribute is not among ${output.mkString("[", ", ", "]")}")
+    index
+  }
+}
+
+/** Writes one Substrait plan, and collects the expressions that Spark may have to evaluate for it. */
+class PlanWriter(lowering: Lowering) {
+  private val anchors = mutable.LinkedHashMap.empty[String, Int]
+  private val hosted = mutable.ArrayBuffer.empty[HostExpression]
+
+  def hostExpressions: Array[HostExpression] = hosted.toArray
+
+  def serialize(root: Rel): Array[Byte] = {
+    val plan = Plan.newBuilder
+      .setVersion(Version.newBuilder.setProducer("stoker"))
+      .addExtensionUrns(SimpleExtensionURN.newBuilder.setExtensionUrnAnchor(1).setUrn("extension:org.stoker:spark"))
+      .addRelations(PlanRel.newBuilder.setRel(root))
+    for ((name, anchor) <- anchors) {
+      val function = SimpleExtensionDeclaration.ExtensionFunction.newBuilder
+      function.setExtensionUrnReference(1).setFunctionAnchor(anchor).setName(name)
+      plan.addExtensions(SimpleExtensionDeclaration.newBuilder.setExtensionFunction(function))
+    }
+    plan.build.toByteArray
+  }
+
+  /** The expression's subqueries must have run. */
+  def expression(expression: Expression, input: Relation): Rex = write(lowering.lower(expression), input)
+
+  def conjunction(conjuncts: Seq[Expression], input: Relation): Rex = {
+    val call = Messages.call(anchorOf("Conjunction"), conjuncts.map(expression(_, input)), BooleanType, Map.empty)
+    Rex.newBuilder.setScalarFunction(call).build
+  }
+
+  def read(input: Input.Builder, output: Seq[Attribute]): ReadRel.Builder = {
+    val schema = NamedStruct.newBuilder.setStruct(Types.struct(output.map(_.dataType)))
+    output.foreach(column => schema.addNames(column.name))
+    ReadRel.newBuilder
+      .setBaseSchema(schema)
+      .setExtensionTable(ReadRel.ExtensionTable.newBuilder.setDetail(Messages.pack(input.build)))
+  }
+
+  def project(input: Relation, expressions: Seq[Expression], output: Seq[Attribute]): Relation = {
+    val computed = mutable.ArrayBuffer.empty[Rex]
+    val emit = expressions.toList.map(lowering.lower).map {
+      case Lowered.Column(attribute) => input.indexOf(attribute)
+      case lowered =>
+        computed += write(lowered, input)
+        input.output.size + computed.size - 1
+    }
+    Relation(Messages.project(input.rel, computed.toList, emit), output)
+  }
+
+  /** Appends those keys that are not columns already, and gives the field of each key. */
+  def withKeys(input: Relation, keys: Seq[Expression]): (Relation, Seq[Int]) = {
+    val named = keys.toList.map(key => lowering.lower(key) match {
+      case Lowered.Column(attribute) => attribute
+      case _ => Alias(key, "key")()
+    })
+    val columns = input.output ++ named.filter(_.isInstanceOf[Alias])
+    val extended = if (columns.size == input.output.size) input else project(input, columns, columns.map(_.toAttribute))
+    (extended, named.map(key => extended.indexOf(key.toAttribute)))
+  }
+
+  /** Drops what `withKeys` appended. */
+  def withoutKeys(input: Relation, output: Seq[Attribute]): Relation =
+    if (input.output.size == output.size) Relation(input.rel, output) else project(input, output, output)
+
+  /** With a limit that is not negative, a top-N. */
+  def sort(input: Relation, order: Seq[SortOrder], limit: Int = -1, offset: Int = 0): Relation = {
+    val (keyed, keys) = withKeys(input, order.map(_.child))
+    val sorted = Messages.sort(keyed.rel, keys.zip(order).map((Messages.sortField _).tupled))
+    withoutKeys(keyed.copy(rel = if (limit < 0) sorted else Messages.fetch(sorted, limit, offset)), input.output)
+  }
+
+  def aggregate(input: Relation, keys: Seq[Expression], measures: Seq[Measure], isPartial: Boolean): Rel = {
+    val relation = AggregateRel.newBuilder
+      .setInput(input.rel)
+      .addGroupings(keys.indices.foldLeft(AggregateRel.Grouping.newBuilder)(_.addExpressionReferences(_)))
+      .setAdvancedExtension(Messages.enhancement(AggregateOptions.newBuilder.setPartial(isPartial).build))
+    keys.foreach(key => relation.addGroupingExpressions(expression(key, input)))
+    measures.foreach(measure => relation.addMeasures(write(measure, input)))
+    Rel.newBuilder.setAggregate(relation).build
+  }
+
+  private def write(measure: Measure, input: Relation): AggregateRel.Measure = {
+    import AggregationPhase._
+    val function = AggregateFunction.newBuilder
+      .setFunctionReference(anchorOf(measure.name))
+      .setOutputType(Types.toSubstrait(measure.stateTypes.head))
+      .setPhase(if (measure.merges) AGGREGATION_PHASE_INTERMEDIATE_TO_INTERMEDIATE else AGGREGATION_PHASE_INITIAL_TO_INTERMEDIATE)
+    measure.arguments.foreach(argument => function.addArguments(Messages.argument(expression(argument, input))))
+    Messages.options(measure.options).foreach(option => function.addOptions(option))
+    val result = AggregateRel.Measure.newBuilder.setMeasure(function)
+    measure.filter.foreach(filter => result.setFilter(expression(filter, input)))
+    result.build
+  }
+
+  private def write(lowered: Lowered, input: Relation): Rex = lowered match {
+    case Lowered.Column(attribute) => Messages.field(input.indexOf(attribute))
+    case Lowered.Constant(value) => Types.literal(value.eval(), value.dataType)
+    case Lowered.Call(name, arguments, dataType, options, onHost, _) =>
+      val host = onHost.map { expression =>
+        hosted += HostExpression(withSubqueryValues(expression), arguments.size)
+        "host" -> (hosted.size - 1).toString
+      }
+      val call = Messages.call(anchorOf(name), arguments.map(write(_, input)), dataType, options ++ host)
+      Rex.newBuilder.setScalarFunction(call).build
+  }
+
+  private def withSubqueryValues(expression: Expression): Expression = expression.transformDown {
+    case subquery: ExecSubqueryExpression => Literal(subquery.eval(), subquery.dataType)
+  }
+
+  private def anchorOf(name: String): Int = anchors.getOrElseUpdate(name, anchors.size + 1)
+}

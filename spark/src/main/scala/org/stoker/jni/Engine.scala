@@ -1,0 +1,75 @@
+package org.stoker.jni
+
+import java.io.{FileNotFoundException, IOException}
+import java.nio.ByteBuffer
+import java.nio.file.{Files, StandardCopyOption}
+
+/** The native methods, which engine/jni/engine.cc implements. A handle takes one call at a time. */
+class Engine private () {
+
+  /** Takes a serialized FunctionQuery, and gives one of [[Engine.NoKernel]], 1, and [[Engine.KernelCanFail]]. */
+  @native def queryFunction(query: Array[Byte]): Int
+
+  /** `tables` has a handle, or 0, for each broadcast join of the plan. */
+  @native def createTask(
+      plan: Array[Byte],
+      host: TaskHost,
+      memory: MemoryHost,
+      tables: Array[Long],
+      firstRoundRobinPartition: Int): Long
+
+  /** A run of Spark rows that is valid until the next call, or null at the end. */
+  @native def nextRows(task: Long): ByteBuffer
+
+  /** Fills in the bytes of each partition, and gives the number of rows. */
+  @native def writeShuffleFile(task: Long, path: Array[Byte], partitionBytes: Array[Long]): Long
+
+  /** Spills, and gives the number of bytes that were released. */
+  @native def reclaim(task: Long, bytes: Long): Long
+
+  /** Fills in each [[Engine.Metric]] of each plan node, and gives the number of bytes that leaked. */
+  @native def closeTask(task: Long, metrics: Array[Long]): Long
+
+  /** Makes a join table of the task's output. Gives 0 if `memory` does not grant enough. */
+  @native def buildTable(task: Long, memory: MemoryHost, keyColumns: Array[Long]): Long
+
+  @native def releaseTable(table: Long): Unit
+}
+
+object Engine {
+  val NoKernel = 0
+  val KernelCanFail = 2
+
+  object Metric extends Enumeration {
+    val Rows, Nanoseconds, PeakMemory, Bytes, HostRows, SkippedRowGroups = Value
+  }
+
+  /** Loads the library, once, and says why if it cannot. */
+  lazy val loadFailure: Option[String] =
+    try {
+      load()
+      None
+    } catch {
+      case failure @ (_: IOException | _: LinkageError | _: SecurityException) =>
+        Some(s"its native library cannot be loaded: $failure")
+    }
+
+  lazy val instance: Engine = {
+    loadFailure.foreach(reason => throw new IllegalStateException(s"Stoker cannot run here: $reason"))
+    new Engine
+  }
+
+  private def load(): Unit = {
+    val platform = s"${sys.props("os.name")}-${sys.props("os.arch")}".replace("Linux", "linux").replace("amd64", "x86_64")
+    val library = getClass.getResourceAsStream(s"/org/stoker/$platform/libstoker.so")
+    if (library == null) throw new FileNotFoundException(s"the jar has no library for $platform")
+    try {
+      val file = Files.createTempFile("libstoker", ".so")
+      file.toFile.deleteOnExit()
+      Files.copy(library, file, StandardCopyOption.REPLACE_EXISTING)
+      System.load(file.toAbsolutePath.toString)
+    } finally {
+      library.close()
+    }
+  }
+}

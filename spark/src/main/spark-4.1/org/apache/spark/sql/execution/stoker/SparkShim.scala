@@ -1,0 +1,33 @@
+package org.apache.spark.sql.execution.stoker
+
+import org.apache.spark.{ShuffleDependency, TaskContext}
+import org.apache.spark.scheduler.MapStatus
+import org.apache.spark.shuffle.ShuffleWriteProcessor
+import org.apache.spark.sql.{ExtendedExplainGenerator, SparkSessionExtensions}
+import org.apache.spark.sql.execution.SparkPlan
+import org.apache.spark.sql.execution.stoker.planner.Fallback
+import org.apache.spark.sql.internal.SQLConf
+
+/** What differs in Spark 4.1. */
+object SparkShim {
+  val MinorVersion = "4.1"
+
+  /** Comma-separated settings of Spark's, and what the plugin adds to each. */
+  def listSettings: Map[String, String] = Map("spark.sql.extendedExplainProviders" -> classOf[StokerExplain].getName)
+
+  def injectExplain(extensions: SparkSessionExtensions): Unit = ()
+
+  def maxBroadcastBytes(conf: SQLConf): Long = conf.maxBroadcastTableSizeInBytes
+}
+
+class StokerExplain extends ExtendedExplainGenerator {
+  override def title: String = Fallback.Title
+  override def generateExtendedInfo(plan: SparkPlan): String = Fallback.explain(plan)
+}
+
+abstract class ShuffleWriteProcessorShim extends ShuffleWriteProcessor {
+  protected def writeRecords(input: Iterator[_], dependency: ShuffleDependency[_, _, _], mapId: Long, context: TaskContext): MapStatus
+
+  override def write(inputs: Iterator[_], dep: ShuffleDependency[_, _, _], mapId: Long, mapIndex: Int, context: TaskContext): MapStatus =
+    writeRecords(inputs, dep, mapId, context)
+}

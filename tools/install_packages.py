@@ -1,0 +1,31 @@
+"""Installs the conda-forge packages that a file lists into a prefix."""
+
+import argparse
+import asyncio
+from pathlib import Path
+
+from rattler import MatchSpec, VirtualPackage, install, solve
+
+
+def read_specs(path: Path) -> list[MatchSpec]:
+    lines = (line.partition("#")[0].strip() for line in path.read_text(encoding="utf-8-sig").splitlines())
+    return [MatchSpec(line) for line in lines if line]
+
+
+async def install_specs(specs: list[MatchSpec], prefix: Path, with_dependencies: bool) -> None:
+    records = await solve(["conda-forge"], specs, virtual_packages=VirtualPackage.detect())
+    wanted = [record for record in records if with_dependencies or any(spec.matches(record) for spec in specs)]
+    await install(wanted, target_prefix=prefix, show_progress=False)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("packages", type=Path)
+    parser.add_argument("prefix", type=Path)
+    parser.add_argument("--no-dependencies", action="store_true")
+    args = parser.parse_args()
+    asyncio.run(install_specs(read_specs(args.packages), args.prefix.resolve(), not args.no_dependencies))
+
+
+if __name__ == "__main__":
+    main()
