@@ -80,7 +80,10 @@ def _start(side: str, setup: Setup, scratch: str) -> None:
 
 def _run(sql: str) -> Run:
     started = time.perf_counter()
-    rows = _engine[0](sql)
+    try:
+        rows = _engine[0](sql)
+    except Exception as error:  # A Java error cannot leave the process as it is.
+        raise RuntimeError(str(error)) from None
     return Run(rows, time.perf_counter() - started)
 
 

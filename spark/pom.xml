@@ -40,6 +40,12 @@
       <artifactId>spark-sql_${scala.binary}</artifactId>
       <version>${spark.version}</version>
       <scope>provided</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>com.google.protobuf</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <!-- The release of the protoc in tools/toolchain.txt. -->
     <dependency>

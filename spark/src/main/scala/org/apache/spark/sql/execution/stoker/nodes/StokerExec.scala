@@ -62,7 +62,7 @@ trait StokerOperator extends StokerExec {
   override def output: Seq[Attribute] = equivalent.output
   override def outputPartitioning: Partitioning = equivalent.outputPartitioning
   override def outputOrdering: Seq[SortOrder] = equivalent.outputOrdering
-  override def producedAttributes: AttributeSet = references -- inputSet
+  override def producedAttributes: AttributeSet = AttributeSet(expressions) -- inputSet
   override protected def doCanonicalize(): SparkPlan = equivalent.canonicalized
 
   override lazy val metrics: Map[String, SQLMetric] = NodeMetrics.create(sparkContext, metricKeys)
