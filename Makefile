@@ -48,14 +48,15 @@ lint: $(BUILD)/engine/build.ninja
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/mypy $(PYTHON_SOURCES)
-	$(MAVEN) -P spark-4.1 scalastyle:check
+	$(MAVEN) -P spark-4.1 spotless:check scalastyle:check
 	@echo clang-format; $(VENV)/bin/clang-format --dry-run --Werror $(CXX_SOURCES)
 	@echo clang-tidy; printf '%s\n' $(filter %.cc,$(CXX_SOURCES)) | xargs -P $(shell nproc) -n 4 \
 	  $(VENV)/bin/clang-tidy --quiet -p $(BUILD)/engine --extra-arg=--gcc-toolchain=$(TOOLCHAIN) \
 	  --extra-arg=--sysroot=$(TOOLCHAIN)/$(ARCH)-conda-linux-gnu/sysroot --extra-arg=-fno-caret-diagnostics
 
-format: $(VENV)/.installed
+format: $(BUILD)/maven/.installed
 	$(VENV)/bin/ruff format .
+	$(MAVEN) -P spark-4.1 spotless:apply
 	@$(VENV)/bin/clang-format -i $(CXX_SOURCES)
 
 clean:

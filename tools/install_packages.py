@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import os
 from pathlib import Path
 
 from rattler import MatchSpec, VirtualPackage, install, solve
@@ -25,6 +26,8 @@ def main() -> None:
     parser.add_argument("--no-dependencies", action="store_true")
     args = parser.parse_args()
     asyncio.run(install_specs(read_specs(args.packages), args.prefix.resolve(), not args.no_dependencies))
+    # Rattler's threads may still be running, and now and then crash an interpreter that is shutting down.
+    os._exit(0)
 
 
 if __name__ == "__main__":

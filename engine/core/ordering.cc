@@ -9,8 +9,9 @@ int32_t CompareValues(const Vector& left, int32_t left_row, const Vector& right,
     };
     return SparkCompare(wide(left, left_row), wide(right, right_row));
   }
-  return VisitStorage(left.storage(),
-                      [&]<typename T>() { return SparkCompare(left.reader<T>()[left_row], right.reader<T>()[right_row]); });
+  return VisitStorage(left.storage(), [&]<typename T>() {
+    return SparkCompare(left.reader<T>()[left_row], right.reader<T>()[right_row]);
+  });
 }
 
 }  // namespace stoker

@@ -41,8 +41,9 @@ RangePredicate MayPass(int32_t column, ColumnFilterPtr filter) {
   return [=, filter = std::move(filter)](Statistics statistics) {
     const ColumnStatistics& known = statistics[column];
     if (known.min == nullptr) return known.may_have_values;
-    return VisitInteger(known.min->storage(),
-                        [&]<typename T>() { return filter->Overlaps(known.min->reader<T>()[0], known.max->reader<T>()[0]); });
+    return VisitInteger(known.min->storage(), [&]<typename T>() {
+      return filter->Overlaps(known.min->reader<T>()[0], known.max->reader<T>()[0]);
+    });
   };
 }
 

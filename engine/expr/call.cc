@@ -53,8 +53,9 @@ class Call final : public Expression {
     const Selection odd = builder.Finish(static_cast<int32_t>(invocation.odd_rows.size()));
     const std::array<Placement, 2> parts = {
         Placement{result, Selection::All(rows.size())},
-        Placement{EvaluateOnHost(evaluation, host_expression_, type(), Select(pool, arguments, odd), rows.Pick(pool, odd)),
-                  odd}};
+        Placement{
+            EvaluateOnHost(evaluation, host_expression_, type(), Select(pool, arguments, odd), rows.Pick(pool, odd)),
+            odd}};
     return Assemble(pool, type(), rows.size(), parts);
   }
 

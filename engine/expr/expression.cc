@@ -59,7 +59,8 @@ Schema TypesOf(const Expressions& expressions) {
 }
 
 bool AnyCanFail(const Expressions& expressions) {
-  return std::ranges::any_of(expressions, [](const ExpressionPtr& expression) { return expression->traits().can_fail; });
+  return std::ranges::any_of(expressions,
+                             [](const ExpressionPtr& expression) { return expression->traits().can_fail; });
 }
 
 Selection WhereTrue(MemoryPool& pool, const VectorPtr& booleans) {
@@ -67,7 +68,8 @@ Selection WhereTrue(MemoryPool& pool, const VectorPtr& booleans) {
   if (booleans->is_constant()) {
     return Selection::All(!booleans->IsNull(0) && booleans->values<int8_t>()[0] != 0 ? size : 0);
   }
-  if (booleans->is_flat() && booleans->nulls() == nullptr) return Selection::Where(pool, booleans->values<int8_t>(), size);
+  if (booleans->is_flat() && booleans->nulls() == nullptr)
+    return Selection::Where(pool, booleans->values<int8_t>(), size);
   const MutableVectorPtr flat = CopyFlat(pool, booleans);
   auto* flags = flat->mutable_values<uint8_t>();
   if (const uint8_t* nulls = flat->nulls()) {

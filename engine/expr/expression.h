@@ -20,7 +20,8 @@ struct ExpressionContext {
 // An error does not stop it. It is recorded, and what was computed for the rows before the earliest one holds.
 class Evaluation {
  public:
-  Evaluation(ExpressionContext& context, const Batch& batch) : context_(context), batch_(batch), good_rows_(batch.rows) {}
+  Evaluation(ExpressionContext& context, const Batch& batch)
+      : context_(context), batch_(batch), good_rows_(batch.rows) {}
 
   ExpressionContext& context() const { return context_; }
   MemoryPool& pool() const { return context_.pool; }
@@ -71,7 +72,9 @@ class Expression {
   // One value for each of the batch's `rows`, which ascend and are not empty.
   virtual VectorPtr Evaluate(Evaluation& evaluation, const Selection& rows) = 0;
 
-  VectorPtr EvaluateAll(Evaluation& evaluation) { return Evaluate(evaluation, Selection::All(evaluation.batch().rows)); }
+  VectorPtr EvaluateAll(Evaluation& evaluation) {
+    return Evaluate(evaluation, Selection::All(evaluation.batch().rows));
+  }
 
   Type type() const { return type_; }
   const ExpressionTraits& traits() const { return traits_; }

@@ -28,7 +28,9 @@ struct Signature {
   bool is_ansi() const { return Option("mode") == "ANSI"; }
   bool is_legacy() const { return Option("mode") == "LEGACY"; }
 
-  bool Takes(std::initializer_list<TypeKind> kinds) const { return std::ranges::equal(arguments, kinds, {}, &Type::kind); }
+  bool Takes(std::initializer_list<TypeKind> kinds) const {
+    return std::ranges::equal(arguments, kinds, {}, &Type::kind);
+  }
 };
 
 // One call of a kernel, on all the rows of its arguments.

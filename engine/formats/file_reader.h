@@ -31,6 +31,7 @@ class FileReader {
 };
 
 // Gives null for a split that is better left to Spark's reader, which then also reports what may be wrong with it.
-using FileFormat = std::function<std::unique_ptr<FileReader>(MemoryPool&, FileSplit&, const ReadRequest&, ReadCounters&)>;
+using FileFormat =
+    std::function<std::unique_ptr<FileReader>(MemoryPool&, FileSplit&, const ReadRequest&, ReadCounters&)>;
 
 }  // namespace stoker

@@ -147,7 +147,8 @@ std::optional<Function> FromString(const Signature& signature) {
 std::optional<Function> ToString(Type from) {
   if (from.kind == TypeKind::kDate) return Function{RowKernel<StringView, int32_t>(FormatDate)};
   if (!from.is_integral()) return std::nullopt;
-  return Function{VisitInteger(from.storage(), []<typename From>() { return RowKernel<StringView, From>(FormatInteger); })};
+  return Function{
+      VisitInteger(from.storage(), []<typename From>() { return RowKernel<StringView, From>(FormatInteger); })};
 }
 
 std::optional<Function> ResolveCast(const Signature& signature) {

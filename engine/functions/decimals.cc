@@ -68,7 +68,8 @@ std::optional<Function> ResolveMultiply(const Signature& signature) {
       return FitDecimal(product, scale, type);
     });
   };
-  return Function{kernel, CanOverflow(signature, signature.arguments[0].precision + signature.arguments[1].precision + 1)};
+  return Function{kernel,
+                  CanOverflow(signature, signature.arguments[0].precision + signature.arguments[1].precision + 1)};
 }
 
 Kernel DivideKernel(const Signature& signature) {
@@ -148,7 +149,8 @@ void AddDecimals(FunctionRegistry& registry) {
   });
   registry.Add("MakeDecimal", [](const Signature& signature) {
     const auto kernel = [](Invocation& call) {
-      return MapToDecimal<int64_t>(call, [type = call.result](int64_t value) { return FitDecimal(value, type.scale, type); });
+      return MapToDecimal<int64_t>(call,
+                                   [type = call.result](int64_t value) { return FitDecimal(value, type.scale, type); });
     };
     return Function{kernel, signature.is_ansi()};
   });

@@ -12,7 +12,8 @@ constexpr size_t kLongestScannedList = 8;
 Function NullTest(bool if_null) {
   const auto kernel = [=](Invocation& call) -> VectorPtr {
     const Reader<uint8_t> input = call.arguments[0]->reader<uint8_t>();
-    if (input.nulls == nullptr) return Vector::Constant(SingleValue(call.pool, call.result, int8_t{!if_null}), call.rows);
+    if (input.nulls == nullptr)
+      return Vector::Constant(SingleValue(call.pool, call.result, int8_t{!if_null}), call.rows);
     const MutableVectorPtr result = Vector::Flat(call.pool, call.result, call.rows);
     auto* values = result->mutable_values<uint8_t>();
     for (int32_t i = 0, rows = call.rows; i < rows; ++i) values[i] = input.nulls[input.IndexOf(i)] == uint8_t{if_null};

@@ -91,7 +91,8 @@ std::optional<Function> ResolveLike(const Signature& signature) {
 void AddStrings(FunctionRegistry& registry) {
   using enum TypeKind;
   using Text = std::string_view;
-  registry.Add("StartsWith", {kString, kString}, StringTest([](Text text, Text part) { return text.starts_with(part); }));
+  registry.Add("StartsWith", {kString, kString},
+               StringTest([](Text text, Text part) { return text.starts_with(part); }));
   registry.Add("EndsWith", {kString, kString}, StringTest([](Text text, Text part) { return text.ends_with(part); }));
   registry.Add("Contains", {kString, kString},
                StringTest([](Text text, Text part) { return FindPadded(text, part) != Text::npos; }));

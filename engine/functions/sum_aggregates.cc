@@ -26,7 +26,8 @@ class Count final : public Accumulator {
   }
 
   void Merge(const Batch& states, const int32_t* groups) override {
-    UpdateStates<int64_t>(*states.columns[0], groups, counts_.data(), [](int64_t& count, int64_t more) { count += more; });
+    UpdateStates<int64_t>(*states.columns[0], groups, counts_.data(),
+                          [](int64_t& count, int64_t more) { count += more; });
   }
 
   std::vector<VectorPtr> States(int32_t first_group, int32_t count) const override {
@@ -104,7 +105,8 @@ class DecimalSum final : public Accumulator {
   void Add(const Batch& arguments, const int32_t* groups) override { AddValues(*arguments.columns[0], groups); }
 
   void Merge(const Batch& states, const int32_t* groups) override {
-    const Selection filled = Selection::WhereNot(pool_, Flatten(pool_, states.columns[1])->values<int8_t>(), states.rows);
+    const Selection filled =
+        Selection::WhereNot(pool_, Flatten(pool_, states.columns[1])->values<int8_t>(), states.rows);
     const VectorPtr sums = Select(pool_, states.columns[0], filled);
     const Array<int32_t> filled_groups(pool_, filled.size());
     for (int32_t i = 0; i < filled.size(); ++i) {
@@ -124,7 +126,8 @@ class DecimalSum final : public Accumulator {
       // Any number beyond 38 digits serves to raise Spark's error.
       if (wraps_ != 0) sum = wraps_ > 0 ? kPowersOfTen[kMaxPrecision] : -kPowersOfTen[kMaxPrecision];
       const bool is_checked_later = is_final_ && is_ungrouped_ && type_.may_be_wide();
-      const bool is_null = (flags_[group] & kOverflowed) != 0 || (!FitsPrecision(sum, type_.precision) && !is_checked_later);
+      const bool is_null =
+          (flags_[group] & kOverflowed) != 0 || (!FitsPrecision(sum, type_.precision) && !is_checked_later);
       sums->mutable_values<Int128>()[i] = is_null ? 0 : sum;
       if (is_null) sums->MutableNulls(pool_)[i] = 1;
       is_empty->mutable_values<int8_t>()[i] = int8_t{!narrow_has_value && (flags_[group] & kHasValue) == 0};
@@ -208,7 +211,8 @@ std::optional<AggregateFunction> ResolveSum(const Signature& signature) {
                              [=](MemoryPool& pool) { return std::make_unique<DecimalSum>(pool, type, is_final); }};
   }
   if (type.kind == TypeKind::kLong) {
-    return AggregateFunction{{type}, [=](MemoryPool& pool) { return std::make_unique<Sum<int64_t>>(pool, type, checked); }};
+    return AggregateFunction{{type},
+                             [=](MemoryPool& pool) { return std::make_unique<Sum<int64_t>>(pool, type, checked); }};
   }
   if (type.kind != TypeKind::kDouble) return std::nullopt;
   return AggregateFunction{{type}, [=](MemoryPool& pool) { return std::make_unique<Sum<double>>(pool, type, false); }};

@@ -103,7 +103,8 @@ class FirstOrLast final : public ValueAccumulator<T> {
 
   std::vector<VectorPtr> States(int32_t first_group, int32_t count) const override {
     const MutableVectorPtr is_set = Vector::Flat(this->pool(), TypeKind::kBoolean, count);
-    for (int32_t i = 0; i < count; ++i) is_set->mutable_values<int8_t>()[i] = int8_t{this->states()[first_group + i].is_set};
+    for (int32_t i = 0; i < count; ++i)
+      is_set->mutable_values<int8_t>()[i] = int8_t{this->states()[first_group + i].is_set};
     return {this->Values(first_group, count), is_set};
   }
 

@@ -16,8 +16,8 @@ void IntegerKeyTable::Reserve(int32_t keys) {
 
 void IntegerKeyTable::MakeRoom(int64_t more_keys) {
   const int64_t keys = std::max<int64_t>(size() + more_keys, expected_keys_);
-  const bool fits = is_array() ? seen_.min >= array_range_.min && seen_.max <= array_range_.max
-                               : 2 * keys <= slots_.size();
+  const bool fits =
+      is_array() ? seen_.min >= array_range_.min && seen_.max <= array_range_.max : 2 * keys <= slots_.size();
   if (fits) return;
   if (!seen_.empty() && seen_.span() < std::max(kAlwaysDenseSpan, kMaxArrayEntriesPerKey * keys)) {
     RebuildAsArray();

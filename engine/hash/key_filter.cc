@@ -68,7 +68,8 @@ KeyBitmap::KeyBitmap(MemoryPool& pool, const VectorPtr& column, KeyRange range)
   });
   size_ = Vectorized([begin = words_.begin(), end = words_.end()] {
     int32_t keys = 0;
-    for (Word* word = begin; word != end; ++word) word->keys_before = std::exchange(keys, keys + std::popcount(word->bits));
+    for (Word* word = begin; word != end; ++word)
+      word->keys_before = std::exchange(keys, keys + std::popcount(word->bits));
     return keys;
   });
 }

@@ -27,7 +27,8 @@ void PartitionByKey(const Batch& keys, uint64_t seed, int32_t bits, MemoryPool& 
   for (const VectorPtr& column : keys.columns) {
     VisitStorage(column->storage(), [&]<typename T>() {
       const Reader<T> values = column->reader<T>();
-      for (int32_t i = 0; i < keys.rows; ++i) hashes[i] = MixHash(hashes[i] + (values.IsNull(i) ? 1 : Digest(values[i])));
+      for (int32_t i = 0; i < keys.rows; ++i)
+        hashes[i] = MixHash(hashes[i] + (values.IsNull(i) ? 1 : Digest(values[i])));
     });
   }
   for (int32_t i = 0; i < keys.rows; ++i) partitions[i] = static_cast<int32_t>(hashes[i] >> (64 - bits));

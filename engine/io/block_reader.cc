@@ -25,9 +25,9 @@ struct OpenBlock {
 OpenBlock Open(const BufferPtr& buffer) {
   const ByteSpan bytes = buffer->bytes();
   const auto header = Load<BlockHeader>(bytes.data());
-  if (bytes.size() < sizeof(header) || header.size != bytes.size() ||
-      header.checksum != BlockChecksum(header, bytes)) {
-    throw UserError(ErrorKind::kCorruptBlock, "a block of " + std::to_string(bytes.size()) + " bytes fails its checksum");
+  if (bytes.size() < sizeof(header) || header.size != bytes.size() || header.checksum != BlockChecksum(header, bytes)) {
+    throw UserError(ErrorKind::kCorruptBlock,
+                    "a block of " + std::to_string(bytes.size()) + " bytes fails its checksum");
   }
   return {buffer, ByteCursor(bytes.subspan(sizeof(header))), static_cast<int32_t>(header.rows), header.expanded_bytes};
 }

@@ -38,7 +38,8 @@ bool TryDecompress(Codec codec, ByteSpan source, std::span<uint8_t> target) {
       return ZSTD_decompress(target.data(), target.size(), source.data(), source.size()) == target.size();
     case Codec::kLz4Raw:
       return LZ4_decompress_safe(reinterpret_cast<const char*>(source.data()), reinterpret_cast<char*>(target.data()),
-                                 static_cast<int>(source.size()), static_cast<int>(target.size())) == std::ssize(target);
+                                 static_cast<int>(source.size()),
+                                 static_cast<int>(target.size())) == std::ssize(target);
   }
   return false;
 }

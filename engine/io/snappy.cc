@@ -52,7 +52,8 @@ struct Decoder {
       const int64_t length = element.length;
       const int64_t offset = (Load<uint16_t>(in + 1) & element.offset_mask) | element.offset_high_bits;
       const int64_t reach = element.is_literal != 0 ? length : offset;
-      if (length > kShortCopy || reach < length || offset > out - output_begin) [[unlikely]] break;
+      if (length > kShortCopy || reach < length || offset > out - output_begin) [[unlikely]]
+        break;
       const auto literal_mask = -static_cast<uintptr_t>(element.is_literal);
       const uintptr_t from = (reinterpret_cast<uintptr_t>(in + 1) & literal_mask) |
                              (reinterpret_cast<uintptr_t>(out - offset) & ~literal_mask);

@@ -110,8 +110,8 @@ JNIEXPORT jobject Java_org_stoker_jni_Engine_nextRows(JNIEnv* env, jobject /*eng
   });
 }
 
-JNIEXPORT jlong Java_org_stoker_jni_Engine_writeShuffleFile(JNIEnv* env, jobject /*engine*/, jlong task, jbyteArray path,
-                                                            jlongArray partition_bytes) {
+JNIEXPORT jlong Java_org_stoker_jni_Engine_writeShuffleFile(JNIEnv* env, jobject /*engine*/, jlong task,
+                                                            jbyteArray path, jlongArray partition_bytes) {
   return Guarded([&] {
     TaskHandle& handle = *FromHandle<TaskHandle>(task);
     LocalFileWriter file(handle.output.pool, ToBytes(path));
@@ -146,8 +146,9 @@ JNIEXPORT jlong Java_org_stoker_jni_Engine_buildTable(JNIEnv* env, jobject /*eng
   return Guarded([&]() -> jlong {
     TaskHandle& handle = *FromHandle<TaskHandle>(task);
     const std::vector<jlong> keys = ToLongs(env, key_columns);
-    const TableHandle table = SharedJoinTable::Build(MakeMemoryHost(memory), handle.task, handle.output_types, std::vector<int32_t>(keys.begin(), keys.end()),
-                                                     handle.output.CancellationPoll());
+    const TableHandle table =
+        SharedJoinTable::Build(MakeMemoryHost(memory), handle.task, handle.output_types,
+                               std::vector<int32_t>(keys.begin(), keys.end()), handle.output.CancellationPoll());
     return table == nullptr ? 0 : std::bit_cast<jlong>(new TableHandle(table));
   });
 }

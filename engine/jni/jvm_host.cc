@@ -73,7 +73,7 @@ class JvmInputFile final : public InputFile {
 
   void ReadAt(int64_t offset, std::span<uint8_t> target) override {
     CheckFile(Java().read_file.Call<bool>(file_, jlong{offset}, DirectBuffer(target.data(), target.size()).get()),
- "reading failed");
+              "reading failed");
   }
 
  private:
@@ -89,8 +89,9 @@ class JvmSplitSource final : public SplitSource {
     const auto split = Java().next_split.Call<Object>(source_);
     if (split == nullptr) return std::nullopt;
     const auto file = Java().split_file.Call<Object>(split);
-    return FileSplit{file == nullptr ? nullptr : std::make_unique<JvmInputFile>(file), Java().split_start.Call<jlong>(split),
-                     Java().split_length.Call<jlong>(split), CopyChunk(pool, Java().partition_values.Call<Object>(split))};
+    return FileSplit{file == nullptr ? nullptr : std::make_unique<JvmInputFile>(file),
+                     Java().split_start.Call<jlong>(split), Java().split_length.Call<jlong>(split),
+                     CopyChunk(pool, Java().partition_values.Call<Object>(split))};
   }
 
   std::unique_ptr<ChunkSource> ReadWithHost() override {
@@ -121,7 +122,8 @@ class JvmSpillFile final : public SpillFile {
 template <typename Interface>
 class JvmMemory : public Interface {
  public:
-  explicit JvmMemory(jobject memory) : memory_(Retain(memory)), max_overdraft_(Java().max_overdraft.Call<jlong>(memory_)) {}
+  explicit JvmMemory(jobject memory)
+      : memory_(Retain(memory)), max_overdraft_(Java().max_overdraft.Call<jlong>(memory_)) {}
 
   int64_t Acquire(int64_t bytes) final { return Java().acquire.Call<jlong>(memory_, jlong{bytes}); }
   void Release(int64_t bytes) noexcept final { Java().release.CallQuietly(memory_, jlong{bytes}); }
@@ -177,7 +179,9 @@ void LookUpHostMethods() { Java(); }
 
 std::unique_ptr<MemoryHost> MakeMemoryHost(jobject memory) { return std::make_unique<JvmMemory<MemoryHost>>(memory); }
 
-std::unique_ptr<TaskHost> MakeTaskHost(jobject host, jobject memory) { return std::make_unique<JvmTaskHost>(host, memory); }
+std::unique_ptr<TaskHost> MakeTaskHost(jobject host, jobject memory) {
+  return std::make_unique<JvmTaskHost>(host, memory);
+}
 
 void RethrowInJava() noexcept {
   try {

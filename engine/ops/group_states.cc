@@ -47,7 +47,8 @@ void GroupStates::Merge(const Batch& extracted) {
     return Batch{{next - count, next}, extracted.rows};
   };
   const int32_t* groups = Assign(take(std::ssize(key_types_)));
-  for (size_t i = 0; i < functions_.size(); ++i) accumulators_[i]->Merge(take(std::ssize(functions_[i].state_types)), groups);
+  for (size_t i = 0; i < functions_.size(); ++i)
+    accumulators_[i]->Merge(take(std::ssize(functions_[i].state_types)), groups);
 }
 
 }  // namespace stoker

@@ -93,7 +93,8 @@ void HashJoin::BeginFirstProbe() {
   // A private table's filters would keep its memory after a spill, and its probe side is seldom a scan.
   if (!table_is_shared_ || spec_.emits_unmatched_probe_rows()) return;
   for (size_t key = 0; key < spec_.probe_keys.size(); ++key) {
-    if (const ColumnFilterPtr& filter = probe_->table().filter(key)) input()->OfferFilter(spec_.probe_keys[key], filter);
+    if (const ColumnFilterPtr& filter = probe_->table().filter(key))
+      input()->OfferFilter(spec_.probe_keys[key], filter);
   }
 }
 
@@ -230,7 +231,8 @@ void HashJoin::Spill() {
   }
   if (phase_ == Phase::kBuild) {
     // Keeping a small share in memory saves less than sorting it out again costs.
-    first_spilled_partition_ = first_spilled_partition_ > PartitionedSpill::kPartitions / 4 ? first_spilled_partition_ / 2 : 0;
+    first_spilled_partition_ =
+        first_spilled_partition_ > PartitionedSpill::kPartitions / 4 ? first_spilled_partition_ / 2 : 0;
     for (Batch& stored : build_rows_.TakeBatches()) {
       const Batch rows = std::move(stored);
       build_rows_.Append(Select(pool(), rows, build_spill_->Append(rows, first_spilled_partition_)));

@@ -156,7 +156,8 @@ Batch JoinProbe::RowsByFlag(const Batch& rows, const VectorPtr& matched) const {
     return marked;
   }
   const bool is_semi = spec_.kind == JoinKind::kProbeSemi || spec_.kind == JoinKind::kBuildSemi;
-  return Select(pool_, rows, (is_semi ? Selection::Where : Selection::WhereNot)(pool_, matched->values<int8_t>(), rows.rows));
+  return Select(pool_, rows,
+                (is_semi ? Selection::Where : Selection::WhereNot)(pool_, matched->values<int8_t>(), rows.rows));
 }
 
 std::optional<Batch> JoinProbe::NextBuildRows() {

@@ -40,7 +40,8 @@ Partitioner RangePartitioner(MemoryPool& pool, std::vector<SortKey> keys, const 
         if (bound_word != words[row]) return bound_word < words[row];
         return CompareRows(keys, bounds, static_cast<int32_t>(&bound_word - bound_words->data()), rows, row) < 0;
       };
-      targets[row] = static_cast<int32_t>(std::ranges::partition_point(*bound_words, is_before_row) - bound_words->begin());
+      targets[row] =
+          static_cast<int32_t>(std::ranges::partition_point(*bound_words, is_before_row) - bound_words->begin());
     }
   };
 }

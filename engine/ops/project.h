@@ -6,7 +6,8 @@ namespace stoker {
 
 class Project final : public Operator {
  public:
-  Project(OperatorContext& context, Expressions expressions) : Operator(context), expressions_(std::move(expressions)) {}
+  Project(OperatorContext& context, Expressions expressions)
+      : Operator(context), expressions_(std::move(expressions)) {}
 
   void Push(Batch input) override {
     Evaluation evaluation(context().expressions, input);

@@ -67,7 +67,8 @@ class Sorter {
     const Vector& column = *batch_.columns[keys_[key].column];
     if (column.nulls() != nullptr) {
       const bool nulls_first = keys_[key].nulls_first;
-      const size_t front = Partition(entries, [&](const Entry& entry) { return column.IsNull(entry.row) == nulls_first; });
+      const size_t front =
+          Partition(entries, [&](const Entry& entry) { return column.IsNull(entry.row) == nulls_first; });
       SortByKey(nulls_first ? entries.first(front) : entries.subspan(front), key + 1);
       entries = nulls_first ? entries.subspan(front) : entries.first(front);
     }

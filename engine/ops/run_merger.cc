@@ -4,7 +4,8 @@
 
 namespace stoker {
 
-RunMerger::RunMerger(OperatorContext& context, Schema schema, std::vector<SortKey> keys, std::vector<SpilledBatches> runs)
+RunMerger::RunMerger(OperatorContext& context, Schema schema, std::vector<SortKey> keys,
+                     std::vector<SpilledBatches> runs)
     : context_(context), schema_(std::move(schema)), keys_(std::move(keys)), runs_(std::move(runs)) {
   for (const SpilledBatches& run : runs_) cursors_.push_back(std::make_unique<Cursor>(run.Read(context.pool), Batch{}));
 }

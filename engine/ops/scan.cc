@@ -71,7 +71,8 @@ bool Scan::OpenNextSplit() {
   if (!split_) return false;
   partition_values_ = DecodeRows(pool(), spec_.partition_types, split_->partition_values);
   if (split_->file != nullptr) reader_ = spec_.format(pool(), *split_, spec_.request, counters_);
-  if (reader_ == nullptr) reader_ = std::make_unique<HostReader>(context().expressions, schema_, splits_->ReadWithHost());
+  if (reader_ == nullptr)
+    reader_ = std::make_unique<HostReader>(context().expressions, schema_, splits_->ReadWithHost());
   return true;
 }
 

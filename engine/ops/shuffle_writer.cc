@@ -77,7 +77,8 @@ class ShuffleWriter::Merger {
   std::vector<Cursor> cursors_;
 };
 
-ShuffleWriter::ShuffleWriter(OperatorContext& context, const Schema& schema, int32_t partitions, Partitioner partitioner)
+ShuffleWriter::ShuffleWriter(OperatorContext& context, const Schema& schema, int32_t partitions,
+                             Partitioner partitioner)
     : Operator(context),
       columns_(schema.size()),
       partitioner_(std::move(partitioner)),
@@ -158,7 +159,8 @@ int64_t ShuffleWriter::SpillableBytes() const {
 void ShuffleWriter::Spill() {
   if (!input_ended_) SortRecords();
   SpillFile& run = *runs_.emplace_back(context().host.CreateSpillFile(context().node));
-  for (const StringView& record : records_) run.Append({reinterpret_cast<const uint8_t*>(record.data()), record.size()});
+  for (const StringView& record : records_)
+    run.Append({reinterpret_cast<const uint8_t*>(record.data()), record.size()});
   records_.Free();
   record_bytes_ = std::make_shared<StringArena>(pool());
 }

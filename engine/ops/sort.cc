@@ -10,7 +10,11 @@ constexpr int64_t kMaxRunRows = 1 << 29;
 }  // namespace
 
 Sort::Sort(OperatorContext& context, const Schema& schema, std::vector<SortKey> keys, std::optional<int32_t> limit)
-    : Operator(context), keys_(std::move(keys)), limit_(limit), buffer_(context.pool, schema), sort_memory_(context.pool) {}
+    : Operator(context),
+      keys_(std::move(keys)),
+      limit_(limit),
+      buffer_(context.pool, schema),
+      sort_memory_(context.pool) {}
 
 void Sort::Push(Batch input) {
   if (cutoff_ != UINT64_MAX) {

@@ -49,7 +49,8 @@ Expressions ExpressionReader::ReadArguments(std::span<const substrait_FunctionAr
 }
 
 Expressions ExpressionReader::ReadConjuncts(const substrait_Expression* conjunction) const {
-  return conjunction == nullptr ? Expressions() : ReadArguments(ArgumentsOf(substrait_Expression_scalar_function(conjunction)));
+  return conjunction == nullptr ? Expressions()
+                                : ReadArguments(ArgumentsOf(substrait_Expression_scalar_function(conjunction)));
 }
 
 ExpressionPtr ExpressionReader::ReadCall(const substrait_Expression_ScalarFunction* call) const {
@@ -74,9 +75,11 @@ RangePredicate ExpressionReader::ReadRangePredicate(const substrait_Expression* 
   const auto* call = condition == nullptr ? nullptr : substrait_Expression_scalar_function(condition);
   if (call == nullptr) return AllOf({});
   const std::string_view name = names_.at(substrait_Expression_ScalarFunction_function_reference(call));
-  if (name != "Conjunction" && name != "And" && name != "Or") return ReadColumnTest(name, ReadArguments(ArgumentsOf(call)));
+  if (name != "Conjunction" && name != "And" && name != "Or")
+    return ReadColumnTest(name, ReadArguments(ArgumentsOf(call)));
   std::vector<RangePredicate> operands;
-  for (const auto* argument : ArgumentsOf(call)) operands.push_back(ReadRangePredicate(substrait_FunctionArgument_value(argument)));
+  for (const auto* argument : ArgumentsOf(call))
+    operands.push_back(ReadRangePredicate(substrait_FunctionArgument_value(argument)));
   return name == "Or" ? AnyOf(std::move(operands)) : AllOf(std::move(operands));
 }
 

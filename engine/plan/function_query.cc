@@ -27,9 +27,9 @@ Support QueryFunction(std::string_view query) {
   MemoryPool pool(budget, "Planning");
   const FunctionNames no_functions;
   const ExpressionReader reader(pool, no_functions, ReadSchema(stoker_FunctionQuery_input(message)));
-  const Signature signature = MakeSignature(reader.ReadArguments(Items(substrait_Expression_ScalarFunction_arguments, call)),
-                                            substrait_Expression_ScalarFunction_output_type(call),
-                                            Items(substrait_Expression_ScalarFunction_options, call));
+  const Signature signature = MakeSignature(
+      reader.ReadArguments(Items(substrait_Expression_ScalarFunction_arguments, call)),
+      substrait_Expression_ScalarFunction_output_type(call), Items(substrait_Expression_ScalarFunction_options, call));
   if (stoker_FunctionQuery_is_aggregate(message)) {
     return BuiltinFunctions().ResolveAggregate(name, signature) ? Support::kCanFail : Support::kNone;
   }

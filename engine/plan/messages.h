@@ -4,8 +4,8 @@
 
 #include "core/bytes.h"
 #include "core/error.h"
-#include "stoker/relations.upb.h"
 #include "google/protobuf/any.upb.h"
+#include "stoker/relations.upb.h"
 #include "substrait/algebra.upb.h"
 #include "substrait/extensions/extensions.upb.h"
 #include "substrait/plan.upb.h"

@@ -15,7 +15,8 @@ Schema BuildTask(std::string_view plan, const TaskParameters& parameters, Task& 
   }
   const auto relations = Items(substrait_Plan_relations, message);
   Check(relations.size() == 1, "a plan has one relation");
-  Stream stream = RelationReader(task, parameters, std::move(names), arena).Read(substrait_PlanRel_rel(relations[0]), 0);
+  Stream stream =
+      RelationReader(task, parameters, std::move(names), arena).Read(substrait_PlanRel_rel(relations[0]), 0);
   task.AddPipeline(std::move(stream.operators));
   return stream.types;
 }

@@ -12,7 +12,8 @@ Stream RelationReader::ReadAggregate(const substrait_AggregateRel* aggregate, in
   AggregateSpec spec;
   spec.is_partial = stoker_AggregateOptions_partial(
       Enhancement(stoker_AggregateOptions_parse_ex, substrait_AggregateRel_advanced_extension(aggregate)));
-  for (const auto* key : Items(substrait_AggregateRel_grouping_expressions, aggregate)) spec.keys.push_back(reader.Read(key));
+  for (const auto* key : Items(substrait_AggregateRel_grouping_expressions, aggregate))
+    spec.keys.push_back(reader.Read(key));
   for (const auto* measure : Items(substrait_AggregateRel_measures, aggregate)) {
     const substrait_AggregateFunction* call = substrait_AggregateRel_Measure_measure(measure);
     AggregateInput& input = spec.inputs.emplace_back();

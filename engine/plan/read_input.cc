@@ -13,9 +13,10 @@ ScanSpec ReadParquetScan(const substrait_ReadRel* read, const stoker_Input* inpu
   const int32_t file_columns = stoker_Input_ParquetFiles_file_columns(files);
   ScanSpec spec;
   spec.input = stoker_Input_index(input);
-  spec.format = parquet::Format({stoker_Input_ParquetFiles_datetimes_are_proleptic(files),
-                                 stoker_Input_ParquetFiles_int96_is_proleptic(files)});
-  for (const upb_StringView name : Items(substrait_NamedStruct_names, substrait_ReadRel_base_schema(read)).first(file_columns)) {
+  spec.format = parquet::Format(
+      {stoker_Input_ParquetFiles_datetimes_are_proleptic(files), stoker_Input_ParquetFiles_int96_is_proleptic(files)});
+  for (const upb_StringView name :
+       Items(substrait_NamedStruct_names, substrait_ReadRel_base_schema(read)).first(file_columns)) {
     spec.request.names.emplace_back(View(name));
   }
   spec.request.types.assign(types.begin(), types.begin() + file_columns);
@@ -29,8 +30,8 @@ ScanSpec ReadParquetScan(const substrait_ReadRel* read, const stoker_Input* inpu
 }  // namespace
 
 Stream RelationReader::ReadInput(const substrait_ReadRel* read, int32_t node) {
-  const stoker_Input* input =
-      Unpack(stoker_Input_parse_ex, substrait_ReadRel_ExtensionTable_detail(substrait_ReadRel_extension_table(read)), arena_);
+  const stoker_Input* input = Unpack(
+      stoker_Input_parse_ex, substrait_ReadRel_ExtensionTable_detail(substrait_ReadRel_extension_table(read)), arena_);
   const int32_t index = stoker_Input_index(input);
   Stream stream{{}, ReadSchema(substrait_NamedStruct_struct(substrait_ReadRel_base_schema(read)))};
   switch (stoker_Input_kind_case(input)) {

@@ -77,12 +77,14 @@ Stream RelationReader::ReadJoin(const substrait_HashJoinRel* join, int32_t node)
   probe.types = OutputTypes(spec);
 
   const bool is_broadcast = stoker_JoinOptions_has_shared_table(options);
-  OperatorContext& context = task_.NewContext(is_broadcast ? "StokerBroadcastHashJoin" : "StokerShuffledHashJoin", node);
+  OperatorContext& context =
+      task_.NewContext(is_broadcast ? "StokerBroadcastHashJoin" : "StokerShuffledHashJoin", node);
   if (const auto* condition = substrait_HashJoinRel_post_join_filter(join)) {
     spec.condition = ExpressionReader(context.pool, names_, left_and_right, pair_columns).Read(condition);
   }
   auto op = std::make_unique<HashJoin>(context, std::move(spec));
-  if (const auto table = is_broadcast ? parameters_.shared_tables.at(stoker_JoinOptions_shared_table(options)) : nullptr) {
+  if (const auto table =
+          is_broadcast ? parameters_.shared_tables.at(stoker_JoinOptions_shared_table(options)) : nullptr) {
     op->UseTable(table);
   } else {
     build.operators.push_back(op->MakeBuildSink());

@@ -40,14 +40,16 @@ Stream RelationReader::Read(const substrait_Rel* relation, int32_t parent_node) 
   }
   const auto* extension = substrait_Rel_extension_single(relation);
   Check(extension != nullptr, "the plan has a relation that the engine lacks");
-  return ReadWith(&RelationReader::ReadShuffleWrite, extension, substrait_ExtensionSingleRel_common(extension), parent_node);
+  return ReadWith(&RelationReader::ReadShuffleWrite, extension, substrait_ExtensionSingleRel_common(extension),
+                  parent_node);
 }
 
 template <typename Relation>
 Stream RelationReader::ReadWith(Stream (RelationReader::*read)(const Relation*, int32_t), const Relation* relation,
                                 const substrait_RelCommon* common, int32_t parent_node) {
   const substrait_RelCommon_Hint* hint = common == nullptr ? nullptr : substrait_RelCommon_hint(common);
-  const int32_t node = hint == nullptr ? parent_node : std::stoi(std::string(View(substrait_RelCommon_Hint_alias(hint))));
+  const int32_t node =
+      hint == nullptr ? parent_node : std::stoi(std::string(View(substrait_RelCommon_Hint_alias(hint))));
   Stream stream = (this->*read)(relation, node);
   if (hint != nullptr) stream.operators.back()->context().is_node_output = true;
   return stream;
@@ -57,14 +59,16 @@ void RelationReader::Rearrange(Stream& stream, std::span<const int32_t> columns,
   Expressions expressions;
   for (const int32_t column : columns) expressions.push_back(MakeColumn(stream.types.at(column), column));
   stream.types = TypesOf(expressions);
-  stream.operators.push_back(std::make_unique<Project>(task_.NewContext("StokerProject", node), std::move(expressions)));
+  stream.operators.push_back(
+      std::make_unique<Project>(task_.NewContext("StokerProject", node), std::move(expressions)));
 }
 
 Stream RelationReader::ReadFilter(const substrait_FilterRel* filter, int32_t node) {
   Stream stream = Read(substrait_FilterRel_input(filter), node);
   OperatorContext& context = task_.NewContext("StokerFilter", node);
   const ExpressionReader reader(context.pool, names_, stream.types);
-  stream.operators.push_back(std::make_unique<Filter>(context, reader.ReadConjuncts(substrait_FilterRel_condition(filter))));
+  stream.operators.push_back(
+      std::make_unique<Filter>(context, reader.ReadConjuncts(substrait_FilterRel_condition(filter))));
   return stream;
 }
 
@@ -85,12 +89,15 @@ Stream RelationReader::ReadProject(const substrait_ProjectRel* project, int32_t 
   return stream;
 }
 
-Stream RelationReader::ReadSort(const substrait_SortRel* sort, int32_t node) { return ReadTopRows(sort, std::nullopt, node); }
+Stream RelationReader::ReadSort(const substrait_SortRel* sort, int32_t node) {
+  return ReadTopRows(sort, std::nullopt, node);
+}
 
 Stream RelationReader::ReadTopRows(const substrait_SortRel* sort, std::optional<int32_t> limit, int32_t node) {
   Stream stream = Read(substrait_SortRel_input(sort), node);
-  stream.operators.push_back(std::make_unique<Sort>(task_.NewContext(limit ? "StokerTopN" : "StokerSort", node), stream.types,
-                                                    ReadSortKeys(Items(substrait_SortRel_sorts, sort)), limit));
+  stream.operators.push_back(std::make_unique<Sort>(task_.NewContext(limit ? "StokerTopN" : "StokerSort", node),
+                                                    stream.types, ReadSortKeys(Items(substrait_SortRel_sorts, sort)),
+                                                    limit));
   return stream;
 }
 

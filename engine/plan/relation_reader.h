@@ -42,7 +42,8 @@ class RelationReader {
   template <typename Message>
   const Message* Enhancement(Message* (*parser)(const char*, size_t, const upb_ExtensionRegistry*, int, upb_Arena*),
                              const substrait_extensions_AdvancedExtension* extension) {
-    return Unpack(parser, extension == nullptr ? nullptr : substrait_extensions_AdvancedExtension_enhancement(extension), arena_);
+    return Unpack(
+        parser, extension == nullptr ? nullptr : substrait_extensions_AdvancedExtension_enhancement(extension), arena_);
   }
 
   Task& task_;

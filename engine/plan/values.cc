@@ -72,16 +72,17 @@ VectorPtr ReadLiteral(MemoryPool& pool, const substrait_Expression_Literal* lite
     case substrait_Expression_Literal_literal_type_date:
       return SingleValue(pool, kDate, substrait_Expression_Literal_date(literal));
     case substrait_Expression_Literal_literal_type_precision_timestamp:
-      return SingleValue(
-          pool, kTimestampNtz,
-          substrait_Expression_Literal_PrecisionTimestamp_value(substrait_Expression_Literal_precision_timestamp(literal)));
+      return SingleValue(pool, kTimestampNtz,
+                         substrait_Expression_Literal_PrecisionTimestamp_value(
+                             substrait_Expression_Literal_precision_timestamp(literal)));
     case substrait_Expression_Literal_literal_type_precision_timestamp_tz:
       return SingleValue(pool, kTimestamp,
                          substrait_Expression_Literal_PrecisionTimestamp_value(
                              substrait_Expression_Literal_precision_timestamp_tz(literal)));
     case substrait_Expression_Literal_literal_type_binary: {
       const bool is_string = substrait_Expression_Literal_type_variation_reference(literal) == kStringVariation;
-      return SingleValue(pool, is_string ? kString : kBinary, StringView(View(substrait_Expression_Literal_binary(literal))));
+      return SingleValue(pool, is_string ? kString : kBinary,
+                         StringView(View(substrait_Expression_Literal_binary(literal))));
     }
     case substrait_Expression_Literal_literal_type_decimal: {
       const substrait_Expression_Literal_Decimal* decimal = substrait_Expression_Literal_decimal(literal);

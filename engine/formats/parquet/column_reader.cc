@@ -57,13 +57,15 @@ void ColumnReader::OpenDataPage(const PageHeader& header) {
   ByteCursor& data = page_.data.cursor;
   levels_ = RleDecoder({}, 0);
   if (column_.element.repetition == Repetition::kOptional) {
-    CheckFile(header.level_encoding == PageEncoding::kRle, "a page's levels have an encoding that its chunk does not list");
+    CheckFile(header.level_encoding == PageEncoding::kRle,
+              "a page's levels have an encoding that its chunk does not list");
     if (header.type == PageType::kData) {
       page_.definition_levels = {page_.data.owner, ByteCursor(data.TakeSpan(data.Read<uint32_t>()))};
     }
     levels_ = RleDecoder(page_.definition_levels.cursor.rest(), 1);
   }
-  page_has_codes_ = header.encoding == PageEncoding::kPlainDictionary || header.encoding == PageEncoding::kRleDictionary;
+  page_has_codes_ =
+      header.encoding == PageEncoding::kPlainDictionary || header.encoding == PageEncoding::kRleDictionary;
   if (page_has_codes_) {
     CheckFile(dictionary_ != nullptr, "a page refers to a dictionary that is missing");
     const int32_t width = data.remaining() == 0 ? 0 : data.Read<uint8_t>();
@@ -87,7 +89,8 @@ void ColumnReader::SkipInPage(int32_t count) {
 }
 
 VectorPtr ColumnReader::ReadInPage(int32_t count, const Selection& wanted) {
-  if (column_.element.repetition != Repetition::kOptional || levels_.SkipIfAll(1, count)) return ReadValues(count, wanted);
+  if (column_.element.repetition != Repetition::kOptional || levels_.SkipIfAll(1, count))
+    return ReadValues(count, wanted);
   const Array<uint32_t> levels(pool_, count);
   levels_.Read(count, levels.data());
   if (std::ranges::count(levels, 1) == count) return ReadValues(count, wanted);
@@ -97,7 +100,8 @@ VectorPtr ColumnReader::ReadInPage(int32_t count, const Selection& wanted) {
 VectorPtr ColumnReader::ReadWithNulls(int32_t count, const Selection& wanted, const uint32_t* levels) {
   const Array<int32_t> value_of_row(pool_, count);
   int32_t value_count = 0;
-  for (int32_t row = 0; row < count; ++row) value_of_row[row] = std::exchange(value_count, value_count + int32_t{levels[row] == 1});
+  for (int32_t row = 0; row < count; ++row)
+    value_of_row[row] = std::exchange(value_count, value_count + int32_t{levels[row] == 1});
   const Selection present = SelectIf(pool_, wanted.size(), [&](int32_t i) { return levels[wanted[i]] == 1; });
   Selection positions = Selection::All(value_count);
   if (present.size() < value_count) {

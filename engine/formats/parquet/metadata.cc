@@ -139,7 +139,8 @@ Footer ReadFooter(MemoryPool& pool, InputFile& file) {
   CheckFile(room >= 0, "the file is too short to be Parquet");
   std::array<uint8_t, kTrailerBytes> trailer{};
   file.ReadAt(file.size() - kTrailerBytes, trailer);
-  CheckFile(std::memcmp(trailer.data() + 4, kMagic.data(), kMagic.size()) == 0, "the file does not end as Parquet does");
+  CheckFile(std::memcmp(trailer.data() + 4, kMagic.data(), kMagic.size()) == 0,
+            "the file does not end as Parquet does");
   const auto length = Load<int32_t>(trailer.data());
   CheckFile(length > 0 && length <= room, "the footer's length is impossible");
 

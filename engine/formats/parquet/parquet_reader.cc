@@ -120,7 +120,9 @@ class ParquetReader final : public FileReader {
   }
 
   static bool CanDecode(const Column& column, const ColumnChunk& chunk) {
-    const auto lists = [&](PageEncoding encoding) { return (chunk.encodings >> static_cast<int32_t>(encoding) & 1) != 0; };
+    const auto lists = [&](PageEncoding encoding) {
+      return (chunk.encodings >> static_cast<int32_t>(encoding) & 1) != 0;
+    };
     const bool has_old_levels = column.element.repetition == Repetition::kOptional && !lists(PageEncoding::kRle);
     const bool has_unknown_encoding = chunk.encodings >> static_cast<int32_t>(PageEncoding::kByteStreamSplit) > 1;
     return chunk.is_plaintext_and_here && IsSupported(chunk.compression) && !has_old_levels && !has_unknown_encoding;
@@ -132,8 +134,9 @@ class ParquetReader final : public FileReader {
     const bool is_int96 = column.element.type == PhysicalType::kInt96;
     bool proleptic = is_int96 ? calendar.int96_is_proleptic : calendar.datetimes_are_proleptic;
     if (const auto version = footer_.properties.find("org.apache.spark.version"); version != footer_.properties.end()) {
-      proleptic = version->second >= (is_int96 ? "3.1.0" : "3.0.0") &&
-                  !footer_.properties.contains(is_int96 ? "org.apache.spark.legacyINT96" : "org.apache.spark.legacyDateTime");
+      proleptic =
+          version->second >= (is_int96 ? "3.1.0" : "3.0.0") &&
+          !footer_.properties.contains(is_int96 ? "org.apache.spark.legacyINT96" : "org.apache.spark.legacyDateTime");
     }
     if (proleptic) return false;
     if (statistics.min == nullptr) return true;
@@ -149,8 +152,9 @@ class ParquetReader final : public FileReader {
       readers_.push_back(column ? std::make_unique<ColumnReader>(
                                       pool_, *column, PageStream(pool_, file_, group.columns[i], window, counters_))
                                 : nullptr);
-      row_bytes += std::max<double>(WidthOf(types_[i].storage()),
-                                    static_cast<double>(group.columns[i].uncompressed_size) / static_cast<double>(group.rows));
+      row_bytes +=
+          std::max<double>(WidthOf(types_[i].storage()),
+                           static_cast<double>(group.columns[i].uncompressed_size) / static_cast<double>(group.rows));
     }
     max_batch_rows_ = std::clamp<int64_t>(static_cast<int64_t>(kBatchBytes / row_bytes), 1, kBatchRows);
     first_row_ = 0;

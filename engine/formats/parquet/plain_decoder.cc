@@ -24,7 +24,8 @@ PlainDecoder FixedWidth(Type type, int64_t width, Convert convert) {
 
 template <typename T, typename Stored = T>
 PlainDecoder Numbers(Type type) {
-  return FixedWidth<T, sizeof(Stored)>(type, 0, [](const uint8_t* bytes) { return static_cast<T>(Load<Stored>(bytes)); });
+  return FixedWidth<T, sizeof(Stored)>(type, 0,
+                                       [](const uint8_t* bytes) { return static_cast<T>(Load<Stored>(bytes)); });
 }
 
 // `convert` makes a value from its bytes and their number.
@@ -64,7 +65,8 @@ PlainDecoder Decimals(const SchemaElement& column, Type type) {
   }
   return VisitDecimal(type.widest_storage(), [&]<typename T>() -> PlainDecoder {
     if (column.type == PhysicalType::kByteArray) {
-      return ByteArrays<T>(type, [](const uint8_t* bytes, uint32_t size) { return static_cast<T>(LoadBigEndian(bytes, size)); });
+      return ByteArrays<T>(
+          type, [](const uint8_t* bytes, uint32_t size) { return static_cast<T>(LoadBigEndian(bytes, size)); });
     }
     if (column.type != PhysicalType::kFixedLenByteArray || length <= 0 || length > 16) return nullptr;
     return FixedWidth<T, 0>(type, length, [shift = 128 - 8 * length](const uint8_t* bytes) {
@@ -94,11 +96,13 @@ PlainDecoder Timestamps(const SchemaElement& column, Type type) {
 PlainDecoder Strings(const SchemaElement& column, Type type) {
   if (column.annotation != Annotation::kNone && column.annotation != Annotation::kText) return nullptr;
   if (column.type == PhysicalType::kByteArray) {
-    return ByteArrays<StringView>(type, [](const uint8_t* bytes, uint32_t size) { return StringView::FromPadded(bytes, size); });
+    return ByteArrays<StringView>(
+        type, [](const uint8_t* bytes, uint32_t size) { return StringView::FromPadded(bytes, size); });
   }
   const int32_t length = column.type_length;
   if (column.type != PhysicalType::kFixedLenByteArray || length <= 0 || type.kind != TypeKind::kBinary) return nullptr;
-  return FixedWidth<StringView, 0>(type, length, [=](const uint8_t* bytes) { return StringView::FromPadded(bytes, length); });
+  return FixedWidth<StringView, 0>(type, length,
+                                   [=](const uint8_t* bytes) { return StringView::FromPadded(bytes, length); });
 }
 
 }  // namespace
@@ -124,7 +128,8 @@ PlainDecoder MakePlainDecoder(const SchemaElement& column, Type type) {
     case TypeKind::kDouble:
       return if_stored_as(PhysicalType::kDouble, Numbers<double>(type));
     case TypeKind::kDate:
-      return column.type == PhysicalType::kInt32 && column.annotation == Annotation::kDate ? Numbers<int32_t>(type) : nullptr;
+      return column.type == PhysicalType::kInt32 && column.annotation == Annotation::kDate ? Numbers<int32_t>(type)
+                                                                                           : nullptr;
     case TypeKind::kDecimal:
       return Decimals(column, type);
     case TypeKind::kTimestamp:

@@ -37,7 +37,8 @@ void RleDecoder::Read(int32_t count, uint32_t* values) {
       std::fill_n(values, taken, repeated_);
     } else {
       const int32_t unaligned = std::min(taken, static_cast<int32_t>(-packed_index_ & 7));
-      for (int32_t i = 0; i < unaligned; ++i) values[i] = static_cast<uint32_t>(UnpackOne(packed_, width_, packed_index_ + i));
+      for (int32_t i = 0; i < unaligned; ++i)
+        values[i] = static_cast<uint32_t>(UnpackOne(packed_, width_, packed_index_ + i));
       Unpack32(packed_ + (packed_index_ + unaligned) / 8 * width_, width_, taken - unaligned, values + unaligned);
       packed_index_ += taken;
     }

@@ -2,13 +2,11 @@ package org.stoker
 
 import java.util.{Collections, Map => JavaMap}
 
-import org.slf4j.LoggerFactory
-
-import org.apache.spark.{SparkConf, SparkContext}
 import org.apache.spark.api.plugin.{DriverPlugin, ExecutorPlugin, PluginContext, SparkPlugin}
-import org.apache.spark.sql.execution.stoker.{Settings, SparkShim}
 import org.apache.spark.sql.execution.stoker.planner.StokerExtensions
-
+import org.apache.spark.sql.execution.stoker.{Settings, SparkShim}
+import org.apache.spark.{SparkConf, SparkContext}
+import org.slf4j.LoggerFactory
 import org.stoker.jni.Engine
 
 /** The one setting that turns Stoker on: `spark.plugins=org.stoker.StokerPlugin`. */

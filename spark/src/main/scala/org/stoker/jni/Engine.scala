@@ -60,7 +60,8 @@ object Engine {
   }
 
   private def load(): Unit = {
-    val platform = s"${sys.props("os.name")}-${sys.props("os.arch")}".replace("Linux", "linux").replace("amd64", "x86_64")
+    val platform =
+      s"${sys.props("os.name")}-${sys.props("os.arch")}".replace("Linux", "linux").replace("amd64", "x86_64")
     val library = getClass.getResourceAsStream(s"/org/stoker/$platform/libstoker.so")
     if (library == null) throw new FileNotFoundException(s"the jar has no library for $platform")
     try {

@@ -1,17 +1,17 @@
 package org.apache.spark.sql.execution.stoker
 
-import org.apache.spark.{Partition, ShuffleDependency, TaskContext}
 import org.apache.spark.rdd.RDD
 import org.apache.spark.scheduler.MapStatus
 import org.apache.spark.shuffle.ShuffleWriteProcessor
-import org.apache.spark.sql.{Row, SparkSession, SparkSessionExtensions, Strategy}
 import org.apache.spark.sql.catalyst.expressions.Attribute
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
-import org.apache.spark.sql.execution.{CommandExecutionMode, SparkPlan}
 import org.apache.spark.sql.execution.command.{ExecutedCommandExec, ExplainCommand, LeafRunnableCommand}
 import org.apache.spark.sql.execution.exchange.BroadcastExchangeExec
 import org.apache.spark.sql.execution.stoker.planner.Fallback
+import org.apache.spark.sql.execution.{CommandExecutionMode, SparkPlan}
 import org.apache.spark.sql.internal.SQLConf
+import org.apache.spark.sql.{Row, SparkSession, SparkSessionExtensions, Strategy}
+import org.apache.spark.{Partition, ShuffleDependency, TaskContext}
 
 /** What differs in Spark 3.5. */
 object SparkShim {
@@ -43,8 +43,17 @@ private case class StokerExplainCommand(explain: ExplainCommand) extends LeafRun
 }
 
 abstract class ShuffleWriteProcessorShim extends ShuffleWriteProcessor {
-  protected def writeRecords(input: Iterator[_], dependency: ShuffleDependency[_, _, _], mapId: Long, context: TaskContext): MapStatus
+  protected def writeRecords(
+      input: Iterator[_],
+      dependency: ShuffleDependency[_, _, _],
+      mapId: Long,
+      context: TaskContext): MapStatus
 
-  override def write(rdd: RDD[_], dep: ShuffleDependency[_, _, _], mapId: Long, context: TaskContext, partition: Partition): MapStatus =
+  override def write(
+      rdd: RDD[_],
+      dep: ShuffleDependency[_, _, _],
+      mapId: Long,
+      context: TaskContext,
+      partition: Partition): MapStatus =
     writeRecords(rdd.iterator(partition, context), dep, mapId, context)
 }

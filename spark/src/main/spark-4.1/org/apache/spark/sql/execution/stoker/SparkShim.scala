@@ -1,12 +1,12 @@
 package org.apache.spark.sql.execution.stoker
 
-import org.apache.spark.{ShuffleDependency, TaskContext}
 import org.apache.spark.scheduler.MapStatus
 import org.apache.spark.shuffle.ShuffleWriteProcessor
-import org.apache.spark.sql.{ExtendedExplainGenerator, SparkSessionExtensions}
 import org.apache.spark.sql.execution.SparkPlan
 import org.apache.spark.sql.execution.stoker.planner.Fallback
 import org.apache.spark.sql.internal.SQLConf
+import org.apache.spark.sql.{ExtendedExplainGenerator, SparkSessionExtensions}
+import org.apache.spark.{ShuffleDependency, TaskContext}
 
 /** What differs in Spark 4.1. */
 object SparkShim {
@@ -26,8 +26,17 @@ class StokerExplain extends ExtendedExplainGenerator {
 }
 
 abstract class ShuffleWriteProcessorShim extends ShuffleWriteProcessor {
-  protected def writeRecords(input: Iterator[_], dependency: ShuffleDependency[_, _, _], mapId: Long, context: TaskContext): MapStatus
+  protected def writeRecords(
+      input: Iterator[_],
+      dependency: ShuffleDependency[_, _, _],
+      mapId: Long,
+      context: TaskContext): MapStatus
 
-  override def write(inputs: Iterator[_], dep: ShuffleDependency[_, _, _], mapId: Long, mapIndex: Int, context: TaskContext): MapStatus =
+  override def write(
+      inputs: Iterator[_],
+      dep: ShuffleDependency[_, _, _],
+      mapId: Long,
+      mapIndex: Int,
+      context: TaskContext): MapStatus =
     writeRecords(inputs, dep, mapId, context)
 }

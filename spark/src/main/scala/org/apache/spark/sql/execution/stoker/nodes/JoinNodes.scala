@@ -1,15 +1,13 @@
 package org.apache.spark.sql.execution.stoker.nodes
 
 import io.substrait.proto.{ComparisonJoinKey, HashJoinRel, Rel}
-
 import org.apache.spark.sql.catalyst.expressions.{Expression, SortOrder}
 import org.apache.spark.sql.catalyst.optimizer.{BuildLeft, BuildSide}
 import org.apache.spark.sql.catalyst.plans._
-import org.apache.spark.sql.execution.{BinaryExecNode, SparkPlan}
 import org.apache.spark.sql.execution.joins.{BroadcastHashJoinExec, ShuffledHashJoinExec}
 import org.apache.spark.sql.execution.stoker.runtime.NodeMetrics
 import org.apache.spark.sql.execution.stoker.substrait.{Messages, Relation}
-
+import org.apache.spark.sql.execution.{BinaryExecNode, SparkPlan}
 import org.stoker.proto.JoinOptions
 
 trait StokerHashJoin extends StokerOperator with BinaryExecNode {
@@ -22,7 +20,11 @@ trait StokerHashJoin extends StokerOperator with BinaryExecNode {
   override protected def details: Seq[Any] = Seq(leftKeys, rightKeys, joinType, buildSide, condition)
   override protected def metricKeys: Seq[String] = NodeMetrics.Stateful
 
-  protected def join(builder: PipelineBuilder, leftInput: Relation, rightInput: Relation, options: JoinOptions): Relation = {
+  protected def join(
+      builder: PipelineBuilder,
+      leftInput: Relation,
+      rightInput: Relation,
+      options: JoinOptions): Relation = {
     val (keyedLeft, leftFields) = builder.withKeys(leftInput, leftKeys)
     val (keyedRight, rightFields) = builder.withKeys(rightInput, rightKeys)
     val pairs = Relation(Rel.getDefaultInstance, keyedLeft.output ++ keyedRight.output)
@@ -30,9 +32,12 @@ trait StokerHashJoin extends StokerOperator with BinaryExecNode {
       .setLeft(keyedLeft.rel)
       .setRight(keyedRight.rel)
       .setType(StokerHashJoin.typeOf(joinType).get)
-      .setBuildInput(if (buildSide == BuildLeft) HashJoinRel.BuildInput.BUILD_INPUT_LEFT else HashJoinRel.BuildInput.BUILD_INPUT_RIGHT)
+      .setBuildInput(if (buildSide == BuildLeft) HashJoinRel.BuildInput.BUILD_INPUT_LEFT
+      else HashJoinRel.BuildInput.BUILD_INPUT_RIGHT)
       .setAdvancedExtension(Messages.enhancement(options))
-    leftFields.zip(rightFields).foreach { case (leftField, rightField) => join.addKeys(equality(leftField, rightField)) }
+    leftFields.zip(rightFields).foreach { case (leftField, rightField) =>
+      join.addKeys(equality(leftField, rightField))
+    }
     condition.foreach(filter => join.setPostJoinFilter(builder.expression(filter, pairs)))
     val joined = joinType match {
       case ExistenceJoin(exists) => keyedLeft.output :+ exists
@@ -120,6 +125,7 @@ case class StokerBroadcastHashJoinExec(
       .setNullAware(isNullAware)
       .setKeepProbeOrder(keepsOrder)
       .build
-    if (buildSide == BuildLeft) join(builder, buildInput, probeInput, options) else join(builder, probeInput, buildInput, options)
+    if (buildSide == BuildLeft) join(builder, buildInput, probeInput, options)
+    else join(builder, probeInput, buildInput, options)
   }
 }

@@ -5,7 +5,6 @@ import java.util.UUID
 import scala.collection.mutable
 
 import io.substrait.proto.Rel
-
 import org.apache.spark.broadcast.Broadcast
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.expressions.{Attribute, Expression}
@@ -15,11 +14,11 @@ import org.apache.spark.sql.execution.stoker.Settings
 import org.apache.spark.sql.execution.stoker.runtime._
 import org.apache.spark.sql.execution.stoker.substrait.{Lowering, Messages, PlanWriter, Relation}
 import org.apache.spark.sql.internal.SQLConf
-
 import org.stoker.proto.Input
 
 /** Assembles the native pipeline that ends in `root`, on the driver, when the stage is about to run. */
-final class PipelineBuilder(conf: SQLConf, root: NodeMetrics) extends PlanWriter(new Lowering(Settings.disabled(conf))) {
+final class PipelineBuilder(conf: SQLConf, root: NodeMetrics)
+    extends PlanWriter(new Lowering(Settings.disabled(conf))) {
   private val nodes = mutable.ArrayBuffer(root)
   private val inputs = mutable.ArrayBuffer.empty[PipelineInput]
   private val tables = mutable.ArrayBuffer.empty[TableRecipe]
@@ -28,7 +27,14 @@ final class PipelineBuilder(conf: SQLConf, root: NodeMetrics) extends PlanWriter
   def parents: Seq[RDD[_ <: AnyRef]] = parentRDDs.toList
 
   def build(output: Rel, fields: Int): Pipeline =
-    new Pipeline(serialize(output), fields, inputs.toArray, tables.toArray, nodes.toArray, Settings.memoryLimit(conf), hostExpressions)
+    new Pipeline(
+      serialize(output),
+      fields,
+      inputs.toArray,
+      tables.toArray,
+      nodes.toArray,
+      Settings.memoryLimit(conf),
+      hostExpressions)
 
   /** A native node, or a shuffle that one wrote. */
   def add(plan: SparkPlan): Relation = plan match {
@@ -54,7 +60,11 @@ final class PipelineBuilder(conf: SQLConf, root: NodeMetrics) extends PlanWriter
     readBlocks(input(PipelineInput.Blocks(blocks)), output)
 
   /** Has each executor build a table of the broadcast once, and gives its number. `owner` is charged for that. */
-  def shareTable(blocks: Broadcast[Array[Array[Byte]]], output: Seq[Attribute], keys: Seq[Expression], owner: SparkPlan): Int = {
+  def shareTable(
+      blocks: Broadcast[Array[Array[Byte]]],
+      output: Seq[Attribute],
+      keys: Seq[Expression],
+      owner: SparkPlan): Int = {
     val builder = new PipelineBuilder(conf, new NodeMetrics(owner.nodeName, owner.metrics - NodeMetrics.Rows))
     val (keyed, keyColumns) = builder.withKeys(builder.readBroadcast(blocks, output), keys)
     val rows = builder.build(keyed.rel, keyed.output.size)

@@ -1,9 +1,9 @@
 package org.apache.spark.sql.execution.stoker.nodes
 
 import org.apache.spark.sql.catalyst.expressions.SortOrder
-import org.apache.spark.sql.execution.{GlobalLimitExec, SortExec, SparkPlan, UnaryExecNode}
 import org.apache.spark.sql.execution.stoker.runtime.NodeMetrics
 import org.apache.spark.sql.execution.stoker.substrait.Relation
+import org.apache.spark.sql.execution.{GlobalLimitExec, SortExec, SparkPlan, UnaryExecNode}
 
 /** Sorts each partition. */
 case class StokerSortExec(order: Seq[SortOrder], child: SparkPlan) extends StokerOperator with UnaryExecNode {
@@ -19,10 +19,12 @@ case class StokerSortExec(order: Seq[SortOrder], child: SparkPlan) extends Stoke
 case class StokerTopNExec(limit: Int, offset: Int, order: Seq[SortOrder], child: SparkPlan)
     extends StokerOperator
     with UnaryExecNode {
-  override protected def sparkEquivalent: SparkPlan = GlobalLimitExec(limit, SortExec(order, global = false, child), offset)
+  override protected def sparkEquivalent: SparkPlan =
+    GlobalLimitExec(limit, SortExec(order, global = false, child), offset)
   override protected def details: Seq[Any] = Seq(limit, Some(s"offset=$offset").filter(_ => offset > 0), order)
   override protected def metricKeys: Seq[String] = NodeMetrics.Stateful
   override protected def withNewChildInternal(newChild: SparkPlan): SparkPlan = copy(child = newChild)
 
-  override protected def write(builder: PipelineBuilder): Relation = builder.sort(builder.add(child), order, limit, offset)
+  override protected def write(builder: PipelineBuilder): Relation =
+    builder.sort(builder.add(child), order, limit, offset)
 }

@@ -1,6 +1,6 @@
 package org.apache.spark.sql.execution.stoker.nodes
 
-import java.util.concurrent.{Future => JavaFuture, TimeoutException, TimeUnit}
+import java.util.concurrent.{Future => JavaFuture, TimeUnit, TimeoutException}
 
 import scala.concurrent.{Future, Promise}
 
@@ -9,21 +9,28 @@ import org.apache.spark.broadcast.Broadcast
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.plans.logical.Statistics
-import org.apache.spark.sql.catalyst.plans.physical.{BroadcastMode, BroadcastPartitioning, Partitioning, SinglePartition}
+import org.apache.spark.sql.catalyst.plans.physical.{
+  BroadcastMode,
+  BroadcastPartitioning,
+  Partitioning,
+  SinglePartition
+}
 import org.apache.spark.sql.errors.QueryExecutionErrors
-import org.apache.spark.sql.execution.{SparkPlan, SQLExecution}
 import org.apache.spark.sql.execution.adaptive.BroadcastQueryStageExec
 import org.apache.spark.sql.execution.exchange.{BroadcastExchangeExec, BroadcastExchangeLike, ReusedExchangeExec}
 import org.apache.spark.sql.execution.metric.{SQLMetric, SQLMetrics}
 import org.apache.spark.sql.execution.stoker.SparkShim
 import org.apache.spark.sql.execution.stoker.runtime.{NodeMetrics, PipelineRowsRDD}
 import org.apache.spark.sql.execution.stoker.shuffle.Block
+import org.apache.spark.sql.execution.{SQLExecution, SparkPlan}
 
 /**
  * Broadcasts its child's rows as blocks, of which each executor builds a table. It also gives Spark's own relation,
  * when asked: dynamic partition pruning reads that, and so does a join that stays in Spark.
  */
-case class StokerBroadcastExchangeExec(mode: BroadcastMode, child: SparkPlan) extends BroadcastExchangeLike with StokerExec {
+case class StokerBroadcastExchangeExec(mode: BroadcastMode, child: SparkPlan)
+    extends BroadcastExchangeLike
+    with StokerExec {
   import NodeMetrics._
 
   override def outputPartitioning: Partitioning = BroadcastPartitioning(mode)
@@ -54,7 +61,8 @@ case class StokerBroadcastExchangeExec(mode: BroadcastMode, child: SparkPlan) ex
   private def collectAndBroadcast(): Broadcast[Any] = {
     sparkContext.addJobTag(jobTag)
     sparkContext.setInterruptOnCancel(true)
-    val blocks = sparkContext.runJob(StokerExchangeExec.blocksOf(this, child, SinglePartition), new CollectBlocks).flatten
+    val blocks =
+      sparkContext.runJob(StokerExchangeExec.blocksOf(this, child, SinglePartition), new CollectBlocks).flatten
     val maxBytes = SparkShim.maxBroadcastBytes(conf)
     if (metrics(Bytes).value >= maxBytes) {
       throw QueryExecutionErrors.cannotBroadcastTableOverMaxTableBytesError(maxBytes, metrics(Bytes).value)
@@ -87,7 +95,8 @@ case class StokerBroadcastExchangeExec(mode: BroadcastMode, child: SparkPlan) ex
 
   override protected[sql] def doExecuteBroadcast[T](): Broadcast[T] = sparkRelation.asInstanceOf[Broadcast[T]]
 
-  override protected def doExecute(): RDD[InternalRow] = throw QueryExecutionErrors.executeCodePathUnsupportedError(nodeName)
+  override protected def doExecute(): RDD[InternalRow] =
+    throw QueryExecutionErrors.executeCodePathUnsupportedError(nodeName)
 }
 
 object StokerBroadcastExchangeExec {

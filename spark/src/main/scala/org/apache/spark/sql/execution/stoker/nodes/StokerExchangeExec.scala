@@ -4,21 +4,24 @@ import scala.concurrent.Future
 
 import com.google.protobuf.ByteString
 import io.substrait.proto.{ExtensionSingleRel, Rel}
-
-import org.apache.spark.{MapOutputStatistics, PartitionIdPassthrough, ShuffleDependency}
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{Alias, Ascending, SortOrder}
 import org.apache.spark.sql.catalyst.plans.logical.Statistics
 import org.apache.spark.sql.catalyst.plans.physical._
-import org.apache.spark.sql.execution.{CoalescedPartitionSpec, ShufflePartitionSpec, SparkPlan}
 import org.apache.spark.sql.execution.adaptive.{AQEShuffleReadExec, ShuffleQueryStageExec}
 import org.apache.spark.sql.execution.exchange.{ReusedExchangeExec, ShuffleExchangeLike, ShuffleOrigin}
-import org.apache.spark.sql.execution.metric.{SQLMetric, SQLMetrics, SQLShuffleReadMetricsReporter, SQLShuffleWriteMetricsReporter}
+import org.apache.spark.sql.execution.metric.{
+  SQLMetric,
+  SQLMetrics,
+  SQLShuffleReadMetricsReporter,
+  SQLShuffleWriteMetricsReporter
+}
 import org.apache.spark.sql.execution.stoker.runtime.{NodeMetrics, Pipeline, PipelineRowsRDD}
 import org.apache.spark.sql.execution.stoker.shuffle._
 import org.apache.spark.sql.execution.stoker.substrait.{Messages, Relation}
-
+import org.apache.spark.sql.execution.{CoalescedPartitionSpec, ShufflePartitionSpec, SparkPlan}
+import org.apache.spark.{MapOutputStatistics, PartitionIdPassthrough, ShuffleDependency}
 import org.stoker.proto.ShuffleWrite
 
 /** A shuffle's output as rows, for Spark's operators. A native pipeline takes the blocks instead. */
@@ -80,7 +83,13 @@ case class StokerExchangeExec(
     val blocks = StokerExchangeExec.blocksOf(this, child, outputPartitioning)
     val partitioner = new PartitionIdPassthrough(numPartitions)
     val created = new ShuffleDependency[Int, Array[Byte], Array[Byte]](
-      blocks, partitioner, new BlockSerializer, None, None, false, new BlockWriteProcessor(writeMetrics))
+      blocks,
+      partitioner,
+      new BlockSerializer,
+      None,
+      None,
+      false,
+      new BlockWriteProcessor(writeMetrics))
     // Nothing pushes these blocks to a merging shuffle service.
     created.setShuffleMergeAllowed(false)
     created
@@ -124,7 +133,12 @@ object StokerExchangeExec {
     val shuffle = ExtensionSingleRel.newBuilder.setInput(keyed.rel).setDetail(Messages.pack(write.build))
     val pipeline = builder.build(Rel.newBuilder.setExtensionSingle(shuffle).build, fields = 3)
     val context = builder.parents.head.context
-    new BlockWriteRDD(context, pipeline, builder.parents, partitioning.numPartitions, isRoundRobin && !conf.sortBeforeRepartition)
+    new BlockWriteRDD(
+      context,
+      pipeline,
+      builder.parents,
+      partitioning.numPartitions,
+      isRoundRobin && !conf.sortBeforeRepartition)
   }
 
   private def boundsOf(child: SparkPlan, order: Seq[SortOrder], partitions: Int): Array[Byte] = {

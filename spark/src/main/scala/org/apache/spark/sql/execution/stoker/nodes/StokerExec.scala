@@ -5,11 +5,11 @@ import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{Attribute, AttributeSet, Expression, SortOrder}
 import org.apache.spark.sql.catalyst.plans.physical.Partitioning
 import org.apache.spark.sql.catalyst.util.truncatedString
-import org.apache.spark.sql.execution.{ExplainUtils, SparkPlan}
 import org.apache.spark.sql.execution.metric.SQLMetric
 import org.apache.spark.sql.execution.stoker.Settings
 import org.apache.spark.sql.execution.stoker.runtime.NodeMetrics
 import org.apache.spark.sql.execution.stoker.substrait.{Lowering, Relation}
+import org.apache.spark.sql.execution.{ExplainUtils, SparkPlan}
 
 /** A plan node of Stoker's. To Spark each is an ordinary node that gives rows. */
 trait StokerExec extends SparkPlan {

@@ -2,10 +2,10 @@ package org.apache.spark.sql.execution.stoker.nodes
 
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate._
-import org.apache.spark.sql.execution.{SparkPlan, UnaryExecNode}
 import org.apache.spark.sql.execution.aggregate.SortAggregateExec
 import org.apache.spark.sql.execution.stoker.runtime.NodeMetrics
 import org.apache.spark.sql.execution.stoker.substrait.{AggregateLowering, Relation}
+import org.apache.spark.sql.execution.{SparkPlan, UnaryExecNode}
 
 /** The fields are those of Spark's aggregates. With no required distribution, a later aggregate merges the output. */
 case class StokerHashAggregateExec(
@@ -21,7 +21,16 @@ case class StokerHashAggregateExec(
 
   // The one of Spark's aggregates that accepts every type of buffer.
   override protected def sparkEquivalent: SparkPlan =
-    SortAggregateExec(requiredDistribution, false, None, keys, aggregates, aggregateAttributes, initialInputBufferOffset, results, child)
+    SortAggregateExec(
+      requiredDistribution,
+      false,
+      None,
+      keys,
+      aggregates,
+      aggregateAttributes,
+      initialInputBufferOffset,
+      results,
+      child)
 
   override def outputOrdering: Seq[SortOrder] = Nil
   override protected def metricKeys: Seq[String] = NodeMetrics.Stateful
@@ -41,7 +50,8 @@ case class StokerHashAggregateExec(
     val buffers = aggregates.toList.map(lowering.bufferOf(_).get)
     val keyColumns = keys.map(_.toAttribute)
     val isPartial = requiredDistribution.isEmpty && keys.nonEmpty
-    val states = Relation(builder.aggregate(input, keys, lowering.measures, isPartial), keyColumns ++ lowering.stateColumns)
+    val states =
+      Relation(builder.aggregate(input, keys, lowering.measures, isPartial), keyColumns ++ lowering.stateColumns)
 
     if (aggregates.exists(aggregate => aggregate.mode == Partial || aggregate.mode == PartialMerge)) {
       builder.project(states, keyColumns ++ buffers.flatten, output)

@@ -1,14 +1,13 @@
 package org.apache.spark.sql.execution.stoker.nodes
 
-import org.apache.spark.{Partition, SparkContext, TaskContext}
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.plans.logical.Range
-import org.apache.spark.sql.execution.{LeafExecNode, RangeExec, SparkPlan}
 import org.apache.spark.sql.execution.stoker.runtime.{NodeMetrics, RowChunks}
 import org.apache.spark.sql.execution.stoker.substrait.Relation
+import org.apache.spark.sql.execution.{LeafExecNode, RangeExec, SparkPlan}
 import org.apache.spark.sql.types.LongType
-
+import org.apache.spark.{Partition, SparkContext, TaskContext}
 import org.stoker.jni.ChunkSource
 import org.stoker.proto.Input
 
@@ -19,7 +18,8 @@ case class StokerRangeExec(range: Range, slices: Int) extends StokerOperator wit
 
   override protected def write(builder: PipelineBuilder): Relation = {
     val isEmpty = range.start == range.end || (range.start < range.end) != (range.step > 0)
-    val sources = new RangeSliceRDD(sparkContext, range.start, range.step, range.numElements, if (isEmpty) 0 else slices)
+    val sources =
+      new RangeSliceRDD(sparkContext, range.start, range.step, range.numElements, if (isEmpty) 0 else slices)
     builder.readAll(builder.parent(sources).setRange(Input.Range.getDefaultInstance), output)
   }
 }

@@ -1,17 +1,15 @@
 package org.apache.spark.sql.execution.stoker.nodes
 
 import io.substrait.proto.Rel
-
 import org.apache.spark.sql.catalyst.expressions.{And, Attribute, Expression}
-import org.apache.spark.sql.execution.{FileSourceScanExec, FilterExec, LeafExecNode, SparkPlan}
 import org.apache.spark.sql.execution.datasources.FilePartition
 import org.apache.spark.sql.execution.datasources.parquet.ParquetOptions
 import org.apache.spark.sql.execution.metric.SQLMetric
 import org.apache.spark.sql.execution.stoker.Settings
 import org.apache.spark.sql.execution.stoker.runtime.{FileSplitRDD, NodeMetrics}
 import org.apache.spark.sql.execution.stoker.substrait.{Lowering, Relation}
+import org.apache.spark.sql.execution.{FileSourceScanExec, FilterExec, LeafExecNode, SparkPlan}
 import org.apache.spark.util.SerializableConfiguration
-
 import org.stoker.proto.Input
 
 /**
@@ -33,20 +31,23 @@ case class StokerScanExec(
 
   override def nodeName: String = s"StokerScan parquet ${scan.tableIdentifier.fold("")(_.unquotedString)}".trim
 
-  override protected def sparkEquivalent: SparkPlan = conjuncts.reduceOption(And).fold[SparkPlan](scan)(FilterExec(_, scan))
+  override protected def sparkEquivalent: SparkPlan =
+    conjuncts.reduceOption(And).fold[SparkPlan](scan)(FilterExec(_, scan))
 
   override protected def details: Seq[Any] = Seq(
     output,
     Some(conjuncts.mkString("Filters: [", ", ", "]")).filter(_ => conjuncts.nonEmpty),
     Some(partitionFilters.mkString("PartitionFilters: [", ", ", "]")).filter(_ => partitionFilters.nonEmpty),
-    Option(scan.relation).flatMap(_.location.rootPaths.headOption).map(path => s"Location: ${path.getName}"))
+    Option(scan.relation).flatMap(_.location.rootPaths.headOption).map(path => s"Location: ${path.getName}")
+  )
 
   override protected def metricKeys: Seq[String] = {
     import NodeMetrics._
     Seq(Rows, Time, PeakMemory, Bytes, HostRows, SkippedRowGroups)
   }
 
-  override lazy val metrics: Map[String, SQLMetric] = scan.metrics - "scanTime" ++ NodeMetrics.create(sparkContext, metricKeys)
+  override lazy val metrics: Map[String, SQLMetric] =
+    scan.metrics - "scanTime" ++ NodeMetrics.create(sparkContext, metricKeys)
 
   override protected def write(builder: PipelineBuilder): Relation = {
     val fileColumns: Seq[Attribute] = scan.output.take(scan.requiredSchema.size)
@@ -71,9 +72,14 @@ case class StokerScanExec(
 
   private def splits(): FileSplitRDD = {
     val sparkScan = scan.inputRDD
-    val allLocal = sparkScan.partitions.forall(_.asInstanceOf[FilePartition].files.forall(_.urlEncodedPath.startsWith("file:")))
+    val allLocal =
+      sparkScan.partitions.forall(_.asInstanceOf[FilePartition].files.forall(_.urlEncodedPath.startsWith("file:")))
     val hadoopConf = if (allLocal) None else Some(session.sessionState.newHadoopConfWithOptions(scan.relation.options))
     val (fileTypes, partitionTypes) = scan.output.map(_.dataType).toArray.splitAt(scan.requiredSchema.size)
-    new FileSplitRDD(sparkScan, fileTypes, partitionTypes, hadoopConf.map(new SerializableConfiguration(_)).map(sparkContext.broadcast(_)))
+    new FileSplitRDD(
+      sparkScan,
+      fileTypes,
+      partitionTypes,
+      hadoopConf.map(new SerializableConfiguration(_)).map(sparkContext.broadcast(_)))
   }
 }

@@ -1,21 +1,30 @@
 package org.apache.spark.sql.execution.stoker.nodes
 
 import io.substrait.proto.{FilterRel, Rel}
-
 import org.apache.spark.sql.catalyst.expressions.{And, Expression, NamedExpression}
-import org.apache.spark.sql.execution.{FilterExec, GlobalLimitExec, LocalLimitExec, ProjectExec, SparkPlan, UnaryExecNode}
 import org.apache.spark.sql.execution.stoker.runtime.NodeMetrics.{HostRows, Rows, Time}
 import org.apache.spark.sql.execution.stoker.substrait.{Messages, Relation}
+import org.apache.spark.sql.execution.{
+  FilterExec,
+  GlobalLimitExec,
+  LocalLimitExec,
+  ProjectExec,
+  SparkPlan,
+  UnaryExecNode
+}
 
 // The nodes that hold no rows.
 
-case class StokerProjectExec(projectList: Seq[NamedExpression], child: SparkPlan) extends StokerOperator with UnaryExecNode {
+case class StokerProjectExec(projectList: Seq[NamedExpression], child: SparkPlan)
+    extends StokerOperator
+    with UnaryExecNode {
   override protected def sparkEquivalent: SparkPlan = ProjectExec(projectList, child)
   override protected def details: Seq[Any] = Seq(projectList)
   override protected def metricKeys: Seq[String] = Seq(Rows, Time, HostRows)
   override protected def withNewChildInternal(newChild: SparkPlan): SparkPlan = copy(child = newChild)
 
-  override protected def write(builder: PipelineBuilder): Relation = builder.project(builder.add(child), projectList, output)
+  override protected def write(builder: PipelineBuilder): Relation =
+    builder.project(builder.add(child), projectList, output)
 }
 
 /** The conjuncts are in the order in which Spark evaluates them. */

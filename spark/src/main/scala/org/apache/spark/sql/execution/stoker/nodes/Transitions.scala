@@ -4,11 +4,10 @@ import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{Attribute, SortOrder}
 import org.apache.spark.sql.catalyst.plans.physical.Partitioning
-import org.apache.spark.sql.execution.{SparkPlan, UnaryExecNode}
 import org.apache.spark.sql.execution.metric.SQLMetric
 import org.apache.spark.sql.execution.stoker.runtime.{NodeMetrics, PipelineRowsRDD, RowSourceRDD}
 import org.apache.spark.sql.execution.stoker.substrait.Relation
-
+import org.apache.spark.sql.execution.{SparkPlan, UnaryExecNode}
 import org.stoker.proto.Input
 
 /** Where a native pipeline ends, and Spark takes its output as rows. */

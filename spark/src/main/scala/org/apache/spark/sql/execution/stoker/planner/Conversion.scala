@@ -36,7 +36,8 @@ final class Conversion(conf: SQLConf) {
   private def convert(plan: SparkPlan, orderMatters: Boolean, namesFiles: Boolean): SparkPlan = plan match {
     case _: StokerExec | _: AQEShuffleReadExec | _: QueryStageExec => plan
     case _ =>
-      val needsRows = (namesFiles && !plan.isInstanceOf[exchange.Exchange]) || plan.expressions.exists(_.exists(readsFileName))
+      val needsRows =
+        (namesFiles && !plan.isInstanceOf[exchange.Exchange]) || plan.expressions.exists(_.exists(readsFileName))
       val obstacle = if (needsRows) Some("input_file_name needs Spark's scan") else support.obstacle(plan)
       val inputs = if (obstacle.isEmpty) withoutPlannedSorts(plan) else plan.children
       val children = inputs.zipWithIndex.map { case (child, index) =>
@@ -78,14 +79,34 @@ final class Conversion(conf: SQLConf) {
       case join: BroadcastHashJoinExec =>
         import join._
         StokerBroadcastHashJoinExec(
-          leftKeys, rightKeys, joinType, buildSide, condition, inputs.head, inputs.last, isNullAwareAntiJoin,
-          keepsOrder = orderMatters && (join.outputOrdering.nonEmpty || !join.expressions.forall(_.deterministic)))
+          leftKeys,
+          rightKeys,
+          joinType,
+          buildSide,
+          condition,
+          inputs.head,
+          inputs.last,
+          isNullAwareAntiJoin,
+          keepsOrder = orderMatters && (join.outputOrdering.nonEmpty || !join.expressions.forall(_.deterministic))
+        )
       case join: ShuffledJoin =>
         import join._
         inOriginalOrder(
-          StokerShuffledHashJoinExec(leftKeys, rightKeys, joinType, sideToBuild(join), condition, inputs.head, inputs.last, isSkewJoin))
+          StokerShuffledHashJoinExec(
+            leftKeys,
+            rightKeys,
+            joinType,
+            sideToBuild(join),
+            condition,
+            inputs.head,
+            inputs.last,
+            isSkewJoin))
       case shuffle: ShuffleExchangeExec =>
-        StokerExchangeExec(shuffle.outputPartitioning, inputs.head, shuffle.shuffleOrigin, shuffle.advisoryPartitionSize)
+        StokerExchangeExec(
+          shuffle.outputPartitioning,
+          inputs.head,
+          shuffle.shuffleOrigin,
+          shuffle.advisoryPartitionSize)
       case broadcast: BroadcastExchangeExec => StokerBroadcastExchangeExec(broadcast.mode, inputs.head)
     }
   }
@@ -103,9 +124,15 @@ final class Conversion(conf: SQLConf) {
   }
 
   private def topRows(top: TakeOrderedAndProjectExec, input: SparkPlan): SparkPlan = {
-    val gathered = if (input.outputPartitioning.numPartitions == 1) input else {
-      StokerExchangeExec(SinglePartition, StokerTopNExec(top.limit, 0, top.sortOrder, input), ENSURE_REQUIREMENTS, None)
-    }
+    val gathered =
+      if (input.outputPartitioning.numPartitions == 1) input
+      else {
+        StokerExchangeExec(
+          SinglePartition,
+          StokerTopNExec(top.limit, 0, top.sortOrder, input),
+          ENSURE_REQUIREMENTS,
+          None)
+      }
     val rows = StokerTopNExec(top.limit, top.offset, top.sortOrder, gathered)
     if (top.projectList == rows.output) rows else StokerProjectExec(top.projectList, rows)
   }
@@ -113,8 +140,13 @@ final class Conversion(conf: SQLConf) {
   private def hashAggregate(aggregate: BaseAggregateExec, input: SparkPlan): SparkPlan = {
     import aggregate._
     StokerHashAggregateExec(
-      requiredChildDistributionExpressions, groupingExpressions, aggregateExpressions, aggregateAttributes,
-      initialInputBufferOffset, resultExpressions, input)
+      requiredChildDistributionExpressions,
+      groupingExpressions,
+      aggregateExpressions,
+      aggregateAttributes,
+      initialInputBufferOffset,
+      resultExpressions,
+      input)
   }
 }
 
@@ -128,12 +160,14 @@ object Conversion {
   }
 
   private def isNative(plan: SparkPlan): Boolean =
-    plan.isInstanceOf[StokerOperator] || StokerExchangeExec.isReadBy(plan) || StokerBroadcastExchangeExec.beneath(plan).nonEmpty
+    plan.isInstanceOf[StokerOperator] || StokerExchangeExec
+      .isReadBy(plan) || StokerBroadcastExchangeExec.beneath(plan).nonEmpty
 
   private def asNative(plan: SparkPlan): SparkPlan = if (isNative(plan)) plan else StokerRowToColumnarExec(plan)
 
   // An exchange gives rows by itself, and has to stay at the root of its stage.
-  private def asRows(plan: SparkPlan): SparkPlan = if (plan.isInstanceOf[StokerOperator]) StokerColumnarToRowExec(plan) else plan
+  private def asRows(plan: SparkPlan): SparkPlan =
+    if (plan.isInstanceOf[StokerOperator]) StokerColumnarToRowExec(plan) else plan
 
   /** The children, less the sorts that are there only because Spark's algorithm needs them. */
   private def withoutPlannedSorts(plan: SparkPlan): Seq[SparkPlan] = plan match {

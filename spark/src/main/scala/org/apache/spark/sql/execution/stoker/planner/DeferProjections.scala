@@ -5,10 +5,10 @@ import org.apache.spark.sql.catalyst.expressions.aggregate.{Complete, Final}
 import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback
 import org.apache.spark.sql.catalyst.optimizer.BuildLeft
 import org.apache.spark.sql.catalyst.plans.{FullOuter, LeftOuter, RightOuter}
-import org.apache.spark.sql.execution.{FilterExec, ProjectExec, SparkPlan, WholeStageCodegenExec}
 import org.apache.spark.sql.execution.aggregate.HashAggregateExec
 import org.apache.spark.sql.execution.joins.{BroadcastHashJoinExec, HashJoin, ShuffledHashJoinExec}
 import org.apache.spark.sql.execution.stoker.substrait.Lowering
+import org.apache.spark.sql.execution.{FilterExec, ProjectExec, SparkPlan, WholeStageCodegenExec}
 import org.apache.spark.sql.internal.SQLConf
 
 /**
@@ -18,31 +18,36 @@ import org.apache.spark.sql.internal.SQLConf
  */
 final class DeferProjections(conf: SQLConf, lowering: Lowering) {
 
-  def apply(plan: SparkPlan): SparkPlan = if (!conf.wholeStageEnabled) plan else plan.transformUp {
-    case filter @ FilterExec(condition, Deferrable(below)) if isGenerated(filter) =>
-      val conjuncts = Conjuncts.inSparksOrder(condition).map(below.inlined)
-      below.restoredAbove(FilterExec(conjuncts.reduce(And), below.remainder), filter.output)
+  def apply(plan: SparkPlan): SparkPlan = if (!conf.wholeStageEnabled) plan
+  else
+    plan.transformUp {
+      case filter @ FilterExec(condition, Deferrable(below)) if isGenerated(filter) =>
+        val conjuncts = Conjuncts.inSparksOrder(condition).map(below.inlined)
+        below.restoredAbove(FilterExec(conjuncts.reduce(And), below.remainder), filter.output)
 
-    case join: HashJoin if isGenerated(join) =>
-      val buildsLeft = join.buildSide == BuildLeft
-      val (probe, keys) = if (buildsLeft) (join.right, join.rightKeys) else (join.left, join.leftKeys)
-      // On the side that an outer join pads with nulls, the column would be computed for the padding too.
-      val isPadded = join.joinType == FullOuter || join.joinType == (if (buildsLeft) LeftOuter else RightOuter)
-      Deferrable.unapply(probe).filter(_ => !isPadded).flatMap(_.except(AttributeSet(keys))).fold[SparkPlan](join) { below =>
-        val moved = join.withNewChildren(join.children.map(child => if (child eq probe) below.remainder else child)) match {
-          case broadcast: BroadcastHashJoinExec => broadcast.copy(condition = join.condition.map(below.inlined))
-          case shuffled: ShuffledHashJoinExec => shuffled.copy(condition = join.condition.map(below.inlined))
+      case join: HashJoin if isGenerated(join) =>
+        val buildsLeft = join.buildSide == BuildLeft
+        val (probe, keys) = if (buildsLeft) (join.right, join.rightKeys) else (join.left, join.leftKeys)
+        // On the side that an outer join pads with nulls, the column would be computed for the padding too.
+        val isPadded = join.joinType == FullOuter || join.joinType == (if (buildsLeft) LeftOuter else RightOuter)
+        Deferrable.unapply(probe).filter(_ => !isPadded).flatMap(_.except(AttributeSet(keys))).fold[SparkPlan](join) {
+          below =>
+            val moved =
+              join.withNewChildren(join.children.map(child => if (child eq probe) below.remainder else child)) match {
+                case broadcast: BroadcastHashJoinExec => broadcast.copy(condition = join.condition.map(below.inlined))
+                case shuffled: ShuffledHashJoinExec => shuffled.copy(condition = join.condition.map(below.inlined))
+              }
+            below.restoredAbove(moved, join.output)
         }
-        below.restoredAbove(moved, join.output)
-      }
 
-    case project @ ProjectExec(columns, Deferrable(below)) if isGenerated(project) =>
-      val uses = columns.flatMap(_.collect { case column: Attribute => column.exprId })
-      val usedTwice = AttributeSet(below.deferred.map(_.toAttribute).filter(column => uses.count(_ == column.exprId) > 1))
-      below.except(usedTwice).fold(project) { once =>
-        ProjectExec(columns.map(once.inlinedKeepingName), once.remainder)
-      }
-  }
+      case project @ ProjectExec(columns, Deferrable(below)) if isGenerated(project) =>
+        val uses = columns.flatMap(_.collect { case column: Attribute => column.exprId })
+        val usedTwice =
+          AttributeSet(below.deferred.map(_.toAttribute).filter(column => uses.count(_ == column.exprId) > 1))
+        below.except(usedTwice).fold(project) { once =>
+          ProjectExec(columns.map(once.inlinedKeepingName), once.remainder)
+        }
+    }
 
   private def isGenerated(plan: SparkPlan): Boolean =
     !plan.expressions.exists(_.exists(e => e.isInstanceOf[CodegenFallback] && !e.isInstanceOf[LeafExpression])) &&
@@ -62,7 +67,9 @@ final class DeferProjections(conf: SQLConf, lowering: Lowering) {
     }
 
     def except(needed: AttributeSet): Option[Deferrable] =
-      Some(deferred.filterNot(alias => needed.contains(alias.toAttribute))).filter(_.nonEmpty).map(new Deferrable(columns, _, withColumns))
+      Some(deferred.filterNot(alias => needed.contains(alias.toAttribute)))
+        .filter(_.nonEmpty)
+        .map(new Deferrable(columns, _, withColumns))
 
     def inlined(expression: Expression): Expression = expression.transformUp {
       case column: Attribute if byId.contains(column.exprId) => byId(column.exprId).child
@@ -71,7 +78,8 @@ final class DeferProjections(conf: SQLConf, lowering: Lowering) {
     def inlinedKeepingName(column: NamedExpression): NamedExpression =
       byId.getOrElse(column.exprId, inlined(column).asInstanceOf[NamedExpression])
 
-    def restoredAbove(plan: SparkPlan, output: Seq[Attribute]): SparkPlan = ProjectExec(output.map(inlinedKeepingName), plan)
+    def restoredAbove(plan: SparkPlan, output: Seq[Attribute]): SparkPlan =
+      ProjectExec(output.map(inlinedKeepingName), plan)
   }
 
   private object Deferrable {
@@ -83,7 +91,8 @@ final class DeferProjections(conf: SQLConf, lowering: Lowering) {
     }
 
     private def makesGroupResults(aggregate: HashAggregateExec) =
-      aggregate.groupingExpressions.nonEmpty && aggregate.aggregateExpressions.forall(e => e.mode == Final || e.mode == Complete)
+      aggregate.groupingExpressions.nonEmpty && aggregate.aggregateExpressions.forall(e =>
+        e.mode == Final || e.mode == Complete)
 
     private def from(plan: SparkPlan, columns: Seq[NamedExpression], withColumns: Seq[NamedExpression] => SparkPlan) = {
       val deferred = columns.collect { case alias: Alias if alias.deterministic && lowering.canFail(alias) => alias }

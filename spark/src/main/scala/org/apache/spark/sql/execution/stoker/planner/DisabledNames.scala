@@ -11,8 +11,12 @@ object DisabledNames extends Logging {
   private val warned = ConcurrentHashMap.newKeySet[String]()
 
   private lazy val known: Set[String] = {
-    val functions = FunctionRegistry.expressions.flatMap { case (name, (info, _)) => Seq(name, info.getClassName.split('.').last) }
-    (functions ++ Support.operatorNames ++ Seq("cast", Conversion.DeferRule, Conversion.ScanFilterRule)).map(Disabled.normalize).toSet
+    val functions = FunctionRegistry.expressions.flatMap { case (name, (info, _)) =>
+      Seq(name, info.getClassName.split('.').last)
+    }
+    (functions ++ Support.operatorNames ++ Seq("cast", Conversion.DeferRule, Conversion.ScanFilterRule))
+      .map(Disabled.normalize)
+      .toSet
   }
 
   def unknown(disabled: Disabled): Seq[String] = disabled.names.toSeq.filterNot(name => known(name)).sorted

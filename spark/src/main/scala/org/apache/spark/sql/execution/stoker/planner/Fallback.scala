@@ -18,10 +18,12 @@ object Fallback extends AdaptiveSparkPlanHelper {
     plan
   }
 
-  def explain(plan: SparkPlan): String = if (!StokerExtensions.isOn(plan.conf)) "Stoker is off." else {
+  def explain(plan: SparkPlan): String = if (!StokerExtensions.isOn(plan.conf)) "Stoker is off."
+  else {
     val preview = previewOf(plan)
     val lines = reasonsIn(preview.getOrElse(plan)).distinct
-    val reasons = if (lines.isEmpty) "No operator is left to Spark." else lines.mkString("Left to Spark:\n  ", "\n  ", "")
+    val reasons =
+      if (lines.isEmpty) "No operator is left to Spark." else lines.mkString("Left to Spark:\n  ", "\n  ", "")
     preview.fold("")(_.treeString + "\n") + reasons
   }
 
@@ -34,7 +36,10 @@ object Fallback extends AdaptiveSparkPlanHelper {
   private def hasBegun(plan: SparkPlan) = plan.isInstanceOf[QueryStageExec] || plan.isInstanceOf[StokerExec]
 
   private def reasonsIn(plan: SparkPlan): Seq[String] = flatMap(plan) { node =>
-    val own = node.getTagValue(Reason).filterNot(_ => node.isInstanceOf[StokerExec]).map(reason => s"${node.nodeName.trim}: $reason")
+    val own = node
+      .getTagValue(Reason)
+      .filterNot(_ => node.isInstanceOf[StokerExec])
+      .map(reason => s"${node.nodeName.trim}: $reason")
     val subqueries = node.subqueries.flatMap(_.children)
     own.toSeq ++ subqueries.flatMap(subquery => reasonsIn(previewOf(subquery).getOrElse(subquery)))
   }

@@ -16,7 +16,8 @@ object RowOrder {
   /** Whether the order of a child's rows can show, given whether that of the node's own can. */
   def mattersForChild(plan: SparkPlan, child: Int, mattersForPlan: Boolean, isNative: Boolean): Boolean = plan match {
     case _ if !plan.expressions.forall(_.deterministic) => true
-    case aggregate: BaseAggregateExec => dependsOnOrder(aggregate) || (!isNative && aggregate.requiredChildOrdering.head.nonEmpty)
+    case aggregate: BaseAggregateExec =>
+      dependsOnOrder(aggregate) || (!isNative && aggregate.requiredChildOrdering.head.nonEmpty)
     case _: Exchange | _: SortExec => false
     case _: TakeOrderedAndProjectExec | _: SortMergeJoinExec => !isNative
     case _: ProjectExec | _: FilterExec | _: ExpandExec | _: GenerateExec | _: UnionExec => mattersForPlan
@@ -24,8 +25,9 @@ object RowOrder {
     case _ => true
   }
 
-  private def dependsOnOrder(aggregate: BaseAggregateExec): Boolean = aggregate.aggregateExpressions.map(_.aggregateFunction).exists {
-    case _: Count | _: Sum | _: Average | _: Min | _: Max | _: CentralMomentAgg => false
-    case _ => true
-  }
+  private def dependsOnOrder(aggregate: BaseAggregateExec): Boolean =
+    aggregate.aggregateExpressions.map(_.aggregateFunction).exists {
+      case _: Count | _: Sum | _: Average | _: Min | _: Max | _: CentralMomentAgg => false
+      case _ => true
+    }
 }

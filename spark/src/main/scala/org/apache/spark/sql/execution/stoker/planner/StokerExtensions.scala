@@ -4,8 +4,8 @@ import java.util.concurrent.atomic.AtomicBoolean
 
 import org.apache.spark.sql.SparkSessionExtensions
 import org.apache.spark.sql.catalyst.rules.Rule
-import org.apache.spark.sql.execution.{ColumnarRule, SparkPlan}
 import org.apache.spark.sql.execution.stoker.{Settings, SparkShim}
+import org.apache.spark.sql.execution.{ColumnarRule, SparkPlan}
 import org.apache.spark.sql.internal.SQLConf
 
 /** What the plugin adds to `spark.sql.extensions`. */
@@ -33,7 +33,8 @@ object StokerExtensions {
   /** With adaptive execution, Spark calls this for each stage just before it runs. */
   def toNative(plan: SparkPlan, conf: SQLConf): SparkPlan =
     // A SET must work even while a setting is malformed.
-    if (plan.nodeName.startsWith("Execute ") && plan.children.isEmpty || plan.nodeName == "CommandResult" || !isOn(conf)) {
+    if (plan.nodeName.startsWith("Execute ") && plan.children.isEmpty || plan.nodeName == "CommandResult" || !isOn(
+        conf)) {
       plan
     } else {
       new Conversion(conf).apply(plan)

@@ -1,5 +1,6 @@
 package org.apache.spark.sql.execution.stoker.planner
 
+import org.apache.spark.sql.catalyst.FileSourceOptions
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate.{AggregateExpression, Count, First}
 import org.apache.spark.sql.catalyst.plans.physical._
@@ -7,12 +8,11 @@ import org.apache.spark.sql.catalyst.util.ResolveDefaultColumns
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.aggregate.{BaseAggregateExec, HashAggregateExec, SortAggregateExec}
 import org.apache.spark.sql.execution.datasources.parquet.{ParquetFileFormat, ParquetUtils}
-import org.apache.spark.sql.catalyst.FileSourceOptions
 import org.apache.spark.sql.execution.exchange.{BroadcastExchangeExec, ShuffleExchangeExec}
 import org.apache.spark.sql.execution.joins._
-import org.apache.spark.sql.execution.stoker.{Disabled, Settings}
 import org.apache.spark.sql.execution.stoker.nodes.StokerHashJoin
 import org.apache.spark.sql.execution.stoker.substrait.{AggregateLowering, Lowering, Types}
+import org.apache.spark.sql.execution.stoker.{Disabled, Settings}
 import org.apache.spark.sql.internal.SQLConf
 
 /** Says why one of Spark's nodes cannot run natively, whatever its children do. */
@@ -21,7 +21,9 @@ final class Support(conf: SQLConf, disabled: Disabled, lowering: Lowering) {
   def obstacle(plan: SparkPlan): Option[String] = Support.namesOf(plan) match {
     case Nil => Some("Stoker has no such operator")
     case names =>
-      names.find(disabled.contains).map(name => s"${Settings.Disable} names $name")
+      names
+        .find(disabled.contains)
+        .map(name => s"${Settings.Disable} names $name")
         .orElse(unsupportedType((plan +: plan.children).flatMap(_.output)))
         .orElse(subqueryObstacle(plan))
         .orElse(ownObstacle(plan))
@@ -56,17 +58,23 @@ final class Support(conf: SQLConf, disabled: Disabled, lowering: Lowering) {
   private def scanObstacle(scan: FileSourceScanExec): Option[String] = {
     val format = scan.relation.fileFormat
     when(format.getClass != classOf[ParquetFileFormat], s"Stoker does not read $format files")
-      .orElse(when(scan.output.size != scan.requiredSchema.size + scan.relation.partitionSchema.size ||
-        scan.requiredSchema.exists(_.name == ParquetFileFormat.ROW_INDEX_TEMPORARY_COLUMN_NAME), "it reads _metadata"))
-      .orElse(when(conf.parquetFieldIdReadEnabled && ParquetUtils.hasFieldIds(scan.requiredSchema), "it reads by field id"))
-      .orElse(when(ResolveDefaultColumns.hasExistenceDefaultValues(scan.requiredSchema), "a column has a default value"))
+      .orElse(when(
+        scan.output.size != scan.requiredSchema.size + scan.relation.partitionSchema.size ||
+          scan.requiredSchema.exists(_.name == ParquetFileFormat.ROW_INDEX_TEMPORARY_COLUMN_NAME),
+        "it reads _metadata"
+      ))
+      .orElse(
+        when(conf.parquetFieldIdReadEnabled && ParquetUtils.hasFieldIds(scan.requiredSchema), "it reads by field id"))
+      .orElse(
+        when(ResolveDefaultColumns.hasExistenceDefaultValues(scan.requiredSchema), "a column has a default value"))
       .orElse(when(conf.isParquetINT96TimestampConversion, s"${SQLConf.PARQUET_INT96_TIMESTAMP_CONVERSION.key} is set"))
       .orElse(when(new FileSourceOptions(scan.relation.options).ignoreCorruptFiles, "corrupt files are to be ignored"))
   }
 
   private def functionObstacle(aggregate: AggregateExpression): Option[String] = {
     val function = aggregate.aggregateFunction
-    val inputs = if (aggregate.references.subsetOf(AttributeSet(function.inputAggBufferAttributes))) Nil else function.children
+    val inputs =
+      if (aggregate.references.subsetOf(AttributeSet(function.inputAggBufferAttributes))) Nil else function.children
     // Spark evaluates these arguments only for some rows.
     val conditional = function match {
       case _: First => inputs
@@ -75,7 +83,8 @@ final class Support(conf: SQLConf, disabled: Disabled, lowering: Lowering) {
     }
     when(lowering.isDisabled(function), s"${Settings.Disable} names ${function.prettyName}")
       .orElse(unsupportedType(function.children ++ function.aggBufferAttributes))
-      .orElse(when(new AggregateLowering().bufferOf(aggregate).isEmpty, s"Stoker has no aggregate ${function.prettyName}"))
+      .orElse(
+        when(new AggregateLowering().bufferOf(aggregate).isEmpty, s"Stoker has no aggregate ${function.prettyName}"))
       .orElse(when(conditional.exists(lowering.canFail), s"an argument of ${function.prettyName} can fail"))
   }
 
@@ -86,12 +95,15 @@ final class Support(conf: SQLConf, disabled: Disabled, lowering: Lowering) {
 
   private def shuffleObstacle(partitioning: Partitioning): Option[String] = {
     val checksums = Seq("enabled", "enableFullRetryOnMismatch").map("spark.sql.shuffle.orderIndependentChecksum." + _)
-    checksums.find(key => conf.getConfString(key, "false").toBoolean).map(key => s"$key is set").orElse(partitioning match {
-      case HashPartitioning(keys, _) => unsupportedType(keys)
-      case RangePartitioning(order, _) => orderObstacle(order)
-      case SinglePartition | _: RoundRobinPartitioning => None
-      case other => Some(s"Stoker has no ${other.getClass.getSimpleName}")
-    })
+    checksums
+      .find(key => conf.getConfString(key, "false").toBoolean)
+      .map(key => s"$key is set")
+      .orElse(partitioning match {
+        case HashPartitioning(keys, _) => unsupportedType(keys)
+        case RangePartitioning(order, _) => orderObstacle(order)
+        case SinglePartition | _: RoundRobinPartitioning => None
+        case other => Some(s"Stoker has no ${other.getClass.getSimpleName}")
+      })
   }
 
   private def when(condition: Boolean, reason: => String): Option[String] = if (condition) Some(reason) else None
@@ -113,9 +125,11 @@ object Support {
     classOf[ShuffledHashJoinExec] -> Seq("join", "hashJoin"),
     classOf[SortMergeJoinExec] -> Seq("join", "hashJoin", "ShuffledHashJoin"),
     classOf[ShuffleExchangeExec] -> Seq("shuffle", "exchange"),
-    classOf[BroadcastExchangeExec] -> Seq("broadcast", "join", "hashJoin", "BroadcastHashJoin"))
+    classOf[BroadcastExchangeExec] -> Seq("broadcast", "join", "hashJoin", "BroadcastHashJoin")
+  )
 
-  private val namesByClass = Operators.map { case (node, names) => node -> (node.getSimpleName +: names).toList }.toMap[Class[_], List[String]]
+  private val namesByClass =
+    Operators.map { case (node, names) => node -> (node.getSimpleName +: names).toList }.toMap[Class[_], List[String]]
 
   /** The names under which a node can be disabled. None if Stoker has nothing for it. */
   def namesOf(plan: SparkPlan): List[String] = namesByClass.getOrElse(plan.getClass, Nil)

@@ -4,10 +4,10 @@ import java.nio.file.{Files, Paths}
 
 import scala.collection.mutable
 
-import org.apache.spark.{SparkConf, SparkEnv}
 import org.apache.spark.internal.config
 import org.apache.spark.memory.MemoryMode
 import org.apache.spark.util.Utils
+import org.apache.spark.{SparkConf, SparkEnv}
 
 /**
  * The ceiling on an executor's native memory, which comes on top of what Spark's memory manager grants, and each
@@ -31,7 +31,8 @@ object ExecutorMemory {
   def grantToTask(task: Long, bytes: Long, limit: Long): Long = synchronized {
     val held = usedByTask.getOrElseUpdate(task, 0L)
     val ceiling = this.ceiling(limit)
-    val granted = bytes.min(shareOf(ceiling) - held).min((ceiling - used).max(MinimumShare.min(limit / 8) - held)).max(0L)
+    val granted =
+      bytes.min(shareOf(ceiling) - held).min((ceiling - used).max(MinimumShare.min(limit / 8) - held)).max(0L)
     usedByTask(task) = held + granted
     granted
   }

@@ -5,7 +5,6 @@ import java.nio.ByteBuffer
 import scala.util.control.NonFatal
 
 import org.apache.spark.sql.catalyst.expressions.{Expression, UnsafeProjection}
-
 import org.stoker.jni.Chunk
 
 /** An expression that Spark evaluates for the engine, bound to a row of so many arguments. */

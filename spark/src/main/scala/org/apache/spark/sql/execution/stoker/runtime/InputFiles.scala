@@ -8,7 +8,6 @@ import java.util.zip.CRC32
 
 import org.apache.hadoop.conf.Configuration
 import org.apache.hadoop.fs.{ChecksumException, Path}
-
 import org.stoker.jni.InputFile
 
 private abstract class OpenFile extends InputFile with AutoCloseable {

@@ -7,11 +7,10 @@ import java.util.concurrent.locks.ReentrantLock
 
 import scala.collection.mutable
 
-import org.apache.spark.{SparkEnv, SparkException, TaskContext, TaskKilledException}
 import org.apache.spark.internal.config
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow
 import org.apache.spark.sql.errors.QueryExecutionErrors
-
+import org.apache.spark.{SparkEnv, SparkException, TaskContext, TaskKilledException}
 import org.stoker.jni._
 
 /** A source that can say more than the engine can about a fault in the data that it gave last. */
@@ -59,7 +58,8 @@ final class NativeTask(
   def writeShuffleFile(file: File, partitionBytes: Array[Long]): Long =
     call(engine.writeShuffleFile(_, file.getPath.getBytes(UTF_8), partitionBytes))
 
-  def buildTable(tableMemory: MemoryHost, keyColumns: Array[Long]): Long = call(engine.buildTable(_, tableMemory, keyColumns))
+  def buildTable(tableMemory: MemoryHost, keyColumns: Array[Long]): Long = call(
+    engine.buildTable(_, tableMemory, keyColumns))
 
   def close(): Unit = {
     val wasClosed = isClosed
@@ -83,7 +83,8 @@ final class NativeTask(
 
   private def locked[T](body: => T): T = {
     lock.lock()
-    try body finally lock.unlock()
+    try body
+    finally lock.unlock()
   }
 
   private def call[T](body: Long => T): T = locked {
@@ -112,7 +113,8 @@ final class NativeTask(
   }
 
   private def inSparksTerms(failure: EngineException): Throwable = failure.kind match {
-    case EngineException.ArithmeticOverflow => QueryExecutionErrors.arithmeticOverflowError(failure.getMessage, "try_add")
+    case EngineException.ArithmeticOverflow =>
+      QueryExecutionErrors.arithmeticOverflowError(failure.getMessage, "try_add")
     case EngineException.CorruptFile | EngineException.CorruptBlock =>
       latestSource.flatMap(_.explain(failure)).getOrElse(new IOException(failure.getMessage))
     case EngineException.OutOfMemory =>
@@ -150,7 +152,9 @@ final class NativeTask(
 
     override def evaluate(expression: Int, argumentRows: ByteBuffer): Chunk = {
       checkCancelled()
-      evaluators.getOrElseUpdate(expression, new HostEvaluator(expressions(expression), partitionIndex)).evaluate(argumentRows)
+      evaluators
+        .getOrElseUpdate(expression, new HostEvaluator(expressions(expression), partitionIndex))
+        .evaluate(argumentRows)
     }
 
     override def createSpillFile(node: Int): SpillFile = resources.spills.create(pipeline.nodes(node))
@@ -165,7 +169,8 @@ final class NativeTask(
 
     private def atRest[T](body: => T): T = {
       isAtRest = true
-      try body finally isAtRest = false
+      try body
+      finally isAtRest = false
     }
   }
 }

@@ -2,7 +2,6 @@ package org.apache.spark.sql.execution.stoker.runtime
 
 import org.apache.spark.SparkContext
 import org.apache.spark.sql.execution.metric.{SQLMetric, SQLMetrics}
-
 import org.stoker.jni.Engine.Metric
 
 /** The SQL metrics of one plan node that the engine feeds. A node has only those that mean something for it. */

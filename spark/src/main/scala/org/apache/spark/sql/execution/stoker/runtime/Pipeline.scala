@@ -19,7 +19,8 @@ object PipelineInput {
 }
 
 /** How to make the table of a broadcast join. Joins with an equal `identity` share it. */
-final class TableRecipe(val identity: (Long, String), val rows: Pipeline, val keyColumns: Array[Long]) extends Serializable
+final class TableRecipe(val identity: (Long, String), val rows: Pipeline, val keyColumns: Array[Long])
+    extends Serializable
 
 /** A native plan, with all that its tasks have in common. It travels once a stage. */
 final class Pipeline(

@@ -2,14 +2,17 @@ package org.apache.spark.sql.execution.stoker.runtime
 
 import scala.reflect.ClassTag
 
-import org.apache.spark.{OneToOneDependency, Partition, SparkContext, TaskContext}
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.{OneToOneDependency, Partition, SparkContext, TaskContext}
 
 private final class PipelinePartition(val index: Int, val parents: Array[Partition]) extends Partition
 
 /** Runs a pipeline on the partitions of equal number of its parents, each of which yields one source. */
-abstract class PipelineRDD[T: ClassTag](context: SparkContext, pipeline: Pipeline, private var parents: Seq[RDD[_ <: AnyRef]])
+abstract class PipelineRDD[T: ClassTag](
+    context: SparkContext,
+    pipeline: Pipeline,
+    private var parents: Seq[RDD[_ <: AnyRef]])
     extends RDD[T](context, parents.map(new OneToOneDependency(_))) {
 
   protected def start(split: Partition, task: TaskContext, firstRoundRobinPartition: Int = 0): NativeTask = {

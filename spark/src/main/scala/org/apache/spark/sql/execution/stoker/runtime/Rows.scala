@@ -9,7 +9,6 @@ import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{UnsafeProjection, UnsafeRow}
 import org.apache.spark.sql.types.DataType
 import org.apache.spark.unsafe.Platform
-
 import org.stoker.jni.{Chunk, ChunkSource}
 
 // The runs of rows of engine/core/spark_rows.h: each UnsafeRow after its size in 8 bytes.

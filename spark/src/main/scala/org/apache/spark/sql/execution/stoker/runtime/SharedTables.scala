@@ -5,10 +5,9 @@ import java.util.concurrent.TimeUnit
 
 import scala.collection.mutable
 
-import org.apache.spark.{SparkEnv, TaskContext}
 import org.apache.spark.storage.TempLocalBlockId
 import org.apache.spark.util.ThreadUtils
-
+import org.apache.spark.{SparkEnv, TaskContext}
 import org.stoker.jni.{Engine, MemoryHost}
 
 /**

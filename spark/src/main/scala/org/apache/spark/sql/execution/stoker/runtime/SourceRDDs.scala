@@ -5,7 +5,6 @@ import java.nio.file.{InvalidPathException, Paths}
 
 import scala.collection.JavaConverters._
 
-import org.apache.spark.{Partition, TaskContext}
 import org.apache.spark.broadcast.Broadcast
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
@@ -15,7 +14,7 @@ import org.apache.spark.sql.execution.datasources.{FilePartition, PartitionedFil
 import org.apache.spark.sql.types.DataType
 import org.apache.spark.sql.vectorized.ColumnarBatch
 import org.apache.spark.util.SerializableConfiguration
-
+import org.apache.spark.{Partition, TaskContext}
 import org.stoker.jni._
 
 /** Each partition of Spark's rows as a source. */
@@ -91,7 +90,8 @@ final class FileSplitRDD(
     private def tryOpen(): Option[OpenFile] =
       try {
         val path = current.toPath
-        Some(hadoopConf.fold[OpenFile](new LocalFile(Paths.get(path.toUri.getPath)))(conf => new HadoopFile(path, conf.value.value)))
+        Some(hadoopConf.fold[OpenFile](new LocalFile(Paths.get(path.toUri.getPath)))(conf =>
+          new HadoopFile(path, conf.value.value)))
       } catch {
         case _: IOException | _: InvalidPathException => None
       }

@@ -6,10 +6,9 @@ import java.util.zip.CRC32C
 
 import scala.collection.mutable
 
-import org.apache.spark.{SparkEnv, TaskContext}
 import org.apache.spark.memory.{MemoryConsumer, MemoryMode}
 import org.apache.spark.util.Utils
-
+import org.apache.spark.{SparkEnv, TaskContext}
 import org.stoker.jni.{Chunk, ChunkSource, SpillFile}
 
 /**
@@ -17,7 +16,10 @@ import org.stoker.jni.{Chunk, ChunkSource, SpillFile}
  * wants that back, to Spark's local directories. No file is held open between calls.
  */
 final class SpillStore(context: TaskContext)
-    extends MemoryConsumer(context.taskMemoryManager(), context.taskMemoryManager().pageSizeBytes(), MemoryMode.ON_HEAP) {
+    extends MemoryConsumer(
+      context.taskMemoryManager(),
+      context.taskMemoryManager().pageSizeBytes(),
+      MemoryMode.ON_HEAP) {
   import SpillStore._
 
   // Spark calls `spill` holding this lock, from any of the task's threads, so taking a second could deadlock.
@@ -119,19 +121,21 @@ final class SpillStore(context: TaskContext)
           s"${owner.name} could not spill ${chunks.map(_.length.toLong).sum} more bytes, after " +
             s"${context.taskMetrics().diskBytesSpilled} by its task: ${cause.getMessage}. " +
             "Give spark.local.dir more room, or raise spark.sql.shuffle.partitions.",
-          cause)
+          cause
+        )
     }
 
-    private def readFromDisk(index: Int): Array[Byte] = Utils.tryWithResource(new RandomAccessFile(path.get, "r")) { file =>
-      val expected = new Array[Byte](ChecksumBytes)
-      val stored = new Array[Byte]((diskEnds(index + 1) - diskEnds(index)).toInt - ChecksumBytes)
-      file.seek(diskEnds(index))
-      file.readFully(expected)
-      file.readFully(stored)
-      if (checksum(stored) != ByteBuffer.wrap(expected).getInt) {
-        throw new IOException(s"The spill file ${path.get} of ${owner.name} fails its checksum")
-      }
-      decrypt(stored)
+    private def readFromDisk(index: Int): Array[Byte] = Utils.tryWithResource(new RandomAccessFile(path.get, "r")) {
+      file =>
+        val expected = new Array[Byte](ChecksumBytes)
+        val stored = new Array[Byte]((diskEnds(index + 1) - diskEnds(index)).toInt - ChecksumBytes)
+        file.seek(diskEnds(index))
+        file.readFully(expected)
+        file.readFully(stored)
+        if (checksum(stored) != ByteBuffer.wrap(expected).getInt) {
+          throw new IOException(s"The spill file ${path.get} of ${owner.name} fails its checksum")
+        }
+        decrypt(stored)
     }
   }
 }
@@ -158,7 +162,8 @@ private object SpillStore {
   }
 
   def decrypt(stored: Array[Byte]): Array[Byte] = if (SparkEnv.get.serializerManager.encryptionEnabled) {
-    Utils.tryWithResource(SparkEnv.get.serializerManager.wrapForEncryption(new ByteArrayInputStream(stored)))(_.readAllBytes())
+    Utils.tryWithResource(SparkEnv.get.serializerManager.wrapForEncryption(new ByteArrayInputStream(stored)))(
+      _.readAllBytes())
   } else {
     stored
   }

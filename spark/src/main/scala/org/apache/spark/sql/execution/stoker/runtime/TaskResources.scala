@@ -4,7 +4,6 @@ import java.util.concurrent.{ConcurrentHashMap, CopyOnWriteArrayList}
 
 import org.apache.spark.TaskContext
 import org.apache.spark.memory.MemoryConsumer
-
 import org.stoker.jni.MemoryHost
 
 /** What the pipelines of one Spark task have in common. It ends with the task, however that ends. */
@@ -17,7 +16,10 @@ final class TaskResources private (context: TaskContext) {
 
   /** One pipeline's memory. `reclaim` spills it if the pipeline is at rest, and gives the bytes released. */
   final class Reservation(limit: Long, reclaim: Long => Long)
-      extends MemoryConsumer(context.taskMemoryManager(), context.taskMemoryManager().pageSizeBytes(), ExecutorMemory.mode)
+      extends MemoryConsumer(
+        context.taskMemoryManager(),
+        context.taskMemoryManager().pageSizeBytes(),
+        ExecutorMemory.mode)
       with MemoryHost {
     reservations.add(this)
 

@@ -2,17 +2,16 @@ package org.apache.spark.sql.execution.stoker.shuffle
 
 import java.io.InputStream
 
-import org.apache.spark.{Partition, ShuffleDependency, SparkEnv, TaskContext}
 import org.apache.spark.rdd.RDD
 import org.apache.spark.serializer.SerializerManager
-import org.apache.spark.shuffle.{BaseShuffleHandle, BlockStoreShuffleReader, FetchFailedException}
 import org.apache.spark.shuffle.sort.SortShuffleManager
+import org.apache.spark.shuffle.{BaseShuffleHandle, BlockStoreShuffleReader, FetchFailedException}
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.metric.{SQLMetric, SQLShuffleReadMetricsReporter}
 import org.apache.spark.sql.execution.stoker.runtime.ExplainsCorruption
 import org.apache.spark.storage.{BlockId, ShuffleBlockBatchId, ShuffleBlockId}
-
+import org.apache.spark.{Partition, ShuffleDependency, SparkEnv, TaskContext}
 import org.stoker.jni.{Chunk, ChunkSource, EngineException}
 
 /** The reduce partitions from `firstReducer` up to `endReducer`, of the map tasks from `firstMap` up to `endMap`. */
@@ -65,9 +64,12 @@ private final class ShuffledBlocks(
     val handle = dependency.shuffleHandle.asInstanceOf[BaseShuffleHandle[Int, Array[Byte], Array[Byte]]]
     if (Transport.usesFiles) {
       val batchFetch = SortShuffleManager.canUseBatchFetch(firstReducer, endReducer, task)
-      new BlockStoreShuffleReader(handle, locate(), task, reporter, new RawStreams, shouldBatchFetch = batchFetch).read()
+      new BlockStoreShuffleReader(handle, locate(), task, reporter, new RawStreams, shouldBatchFetch = batchFetch)
+        .read()
     } else {
-      env.shuffleManager.getReader[Int, Array[Byte]](handle, firstMap, endMap, firstReducer, endReducer, task, reporter).read()
+      env.shuffleManager
+        .getReader[Int, Array[Byte]](handle, firstMap, endMap, firstReducer, endReducer, task, reporter)
+        .read()
     }
   }
 
@@ -86,11 +88,15 @@ private final class ShuffledBlocks(
       case ShuffleBlockBatchId(_, mapId, reducer, _) => (mapId, reducer)
     }
     origin.flatMap { case (mapId, reducer) =>
-      locate().flatMap { case (address, blocks) =>
-        blocks.collect { case (ShuffleBlockId(_, `mapId`, _), _, mapIndex) => (address, mapIndex) }
-      }.toList.headOption.map { case (address, mapIndex) =>
-        new FetchFailedException(address, dependency.shuffleId, mapId, mapIndex, reducer, failure)
-      }
+      locate()
+        .flatMap { case (address, blocks) =>
+          blocks.collect { case (ShuffleBlockId(_, `mapId`, _), _, mapIndex) => (address, mapIndex) }
+        }
+        .toList
+        .headOption
+        .map { case (address, mapIndex) =>
+          new FetchFailedException(address, dependency.shuffleId, mapId, mapIndex, reducer, failure)
+        }
     }
   }
 

@@ -1,16 +1,16 @@
 package org.apache.spark.sql.execution.stoker.shuffle
 
-import org.apache.spark.{Partition, ShuffleDependency, SparkContext, SparkEnv, TaskContext}
 import org.apache.spark.internal.config
 import org.apache.spark.rdd.{DeterministicLevel, RDD}
 import org.apache.spark.scheduler.MapStatus
-import org.apache.spark.shuffle.{IndexShuffleBlockResolver, ShuffleWriteMetricsReporter}
 import org.apache.spark.shuffle.sort.SortShuffleManager
+import org.apache.spark.shuffle.{IndexShuffleBlockResolver, ShuffleWriteMetricsReporter}
 import org.apache.spark.sql.execution.metric.{SQLMetric, SQLShuffleWriteMetricsReporter}
 import org.apache.spark.sql.execution.stoker.ShuffleWriteProcessorShim
 import org.apache.spark.sql.execution.stoker.runtime.{NativeTask, Pipeline, PipelineRDD}
 import org.apache.spark.util.Utils
 import org.apache.spark.util.random.XORShiftRandom
+import org.apache.spark.{Partition, ShuffleDependency, SparkContext, SparkEnv, TaskContext}
 
 /** The output of a pipeline that ends in a shuffle. */
 final class BlockRecords(val task: NativeTask) extends Iterator[Product2[Int, Array[Byte]]] {
@@ -53,7 +53,8 @@ object Transport {
 
   /** Whether the engine writes the data files. Otherwise blocks go as records through the manager's own writer. */
   def usesFiles: Boolean =
-    SparkEnv.get.shuffleManager.getClass == classOf[SortShuffleManager] && !SparkEnv.get.serializerManager.encryptionEnabled &&
+    SparkEnv.get.shuffleManager.getClass == classOf[
+      SortShuffleManager] && !SparkEnv.get.serializerManager.encryptionEnabled &&
       SparkEnv.get.conf.get(config.SHUFFLE_IO_PLUGIN_CLASS).endsWith(".LocalDiskShuffleDataIO")
 }
 
@@ -68,7 +69,8 @@ final class BlockWriteProcessor(metrics: Map[String, SQLMetric]) extends Shuffle
       context: TaskContext): MapStatus = {
     val records = input.asInstanceOf[BlockRecords]
     val reporter = createMetricsReporter(context)
-    val writer = SparkEnv.get.shuffleManager.getWriter[Int, Array[Byte]](dependency.shuffleHandle, mapId, context, reporter)
+    val writer =
+      SparkEnv.get.shuffleManager.getWriter[Int, Array[Byte]](dependency.shuffleHandle, mapId, context, reporter)
     if (Transport.usesFiles) {
       // Asking for the writer registered the map id, without which the files would never be cleaned up.
       writer.stop(success = false)

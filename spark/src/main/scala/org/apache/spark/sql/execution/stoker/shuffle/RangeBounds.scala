@@ -5,16 +5,17 @@ import java.util.Arrays
 import org.apache.spark.RangePartitioner
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
-import org.apache.spark.sql.catalyst.expressions.{BoundReference, SortOrder, UnsafeRow}
 import org.apache.spark.sql.catalyst.expressions.codegen.LazilyGeneratedOrdering
+import org.apache.spark.sql.catalyst.expressions.{BoundReference, SortOrder, UnsafeRow}
 import org.apache.spark.sql.execution.stoker.runtime.RowWriter
 
 object RangeBounds {
 
   /** The bounds that Spark's own sampling picks from rows of the sort keys, as a run of rows. */
   def sample(keys: RDD[InternalRow], order: Seq[SortOrder], partitions: Int, samplesPerPartition: Int): Array[Byte] = {
-    implicit val ordering: Ordering[InternalRow] = new LazilyGeneratedOrdering(order.zipWithIndex.map { case (key, index) =>
-      SortOrder(BoundReference(index, key.dataType, nullable = true), key.direction, key.nullOrdering, Nil)
+    implicit val ordering: Ordering[InternalRow] = new LazilyGeneratedOrdering(order.zipWithIndex.map {
+      case (key, index) =>
+        SortOrder(BoundReference(index, key.dataType, nullable = true), key.direction, key.nullOrdering, Nil)
     })
     val pairs = keys.mapPartitionsInternal(_.map(row => (row.copy(), null)))
     val partitioner = new RangePartitioner(partitions, pairs, ascending = true, samplesPerPartition)

@@ -67,12 +67,15 @@ final class AggregateLowering {
   }
 
   private def stateOf(measure: Measure): Seq[Attribute] = {
-    def identity(of: Measure) = of.copy(arguments = of.arguments.map(_.canonicalized), filter = of.filter.map(_.canonicalized))
+    def identity(of: Measure) =
+      of.copy(arguments = of.arguments.map(_.canonicalized), filter = of.filter.map(_.canonicalized))
     val canShare = (measure.arguments ++ measure.filter).forall(_.deterministic)
-    states.collectFirst { case (known, columns) if canShare && identity(known) == identity(measure) => columns }.getOrElse {
-      val columns = measure.stateTypes.map(AttributeReference("state", _)())
-      states += measure -> columns
-      columns
-    }
+    states
+      .collectFirst { case (known, columns) if canShare && identity(known) == identity(measure) => columns }
+      .getOrElse {
+        val columns = measure.stateTypes.map(AttributeReference("state", _)())
+        states += measure -> columns
+        columns
+      }
   }
 }

@@ -10,7 +10,6 @@ import org.apache.spark.sql.catalyst.expressions.objects.StaticInvoke
 import org.apache.spark.sql.execution.ExecSubqueryExpression
 import org.apache.spark.sql.execution.stoker.Disabled
 import org.apache.spark.sql.types.DataType
-
 import org.stoker.jni.Engine
 import org.stoker.proto.FunctionQuery
 
@@ -108,7 +107,9 @@ final class Lowering(disabled: Disabled) {
 
   def isDisabled(expression: Expression): Boolean = disabled.names.nonEmpty && {
     val className = expression.getClass.getName
-    val sqlNames = FunctionRegistry.expressions.collect { case (name, (info, _)) if info.getClassName == className => name }
+    val sqlNames = FunctionRegistry.expressions.collect {
+      case (name, (info, _)) if info.getClassName == className => name
+    }
     (sqlNames.toSeq :+ expression.prettyName :+ expression.getClass.getSimpleName).exists(disabled.contains)
   }
 
@@ -124,7 +125,8 @@ final class Lowering(disabled: Disabled) {
   private def forOddRows(expression: Expression): Option[Expression] = expression match {
     case _: BinaryComparison | _: In | _: InSet | _: IsNull | _: IsNotNull | _: Not => None
     case _ =>
-      val finishesSum = expression.isInstanceOf[CheckOverflowInSum] || expression.isInstanceOf[DecimalDivideWithOverflowCheck]
+      val finishesSum =
+        expression.isInstanceOf[CheckOverflowInSum] || expression.isInstanceOf[DecimalDivideWithOverflowCheck]
       Some(expression.withNewChildren(expression.children.zipWithIndex.map {
         case (literal: Literal, _) => literal
         case (sum, 0) if finishesSum => UnboundedDecimal.forFirstField(sum.dataType)
@@ -183,11 +185,14 @@ object Lowering {
   }
 
   // A field of the expression or, from Spark 4.1, of its context.
-  private def evalModeIn(product: Product): Option[String] = product.productIterator.flatMap {
-    case mode: Enumeration#Value if EvalMode.values.exists(_ eq mode) => Iterator(mode.toString)
-    case context: Product if context.productPrefix == "NumericEvalContext" => evalModeIn(context).iterator
-    case _ => Iterator.empty
-  }.toList.headOption
+  private def evalModeIn(product: Product): Option[String] = product.productIterator
+    .flatMap {
+      case mode: Enumeration#Value if EvalMode.values.exists(_ eq mode) => Iterator(mode.toString)
+      case context: Product if context.productPrefix == "NumericEvalContext" => evalModeIn(context).iterator
+      case _ => Iterator.empty
+    }
+    .toList
+    .headOption
 
   def query(
       name: String,

@@ -3,14 +3,14 @@ package org.apache.spark.sql.execution.stoker.substrait
 import com.google.protobuf.{Any => AnyMessage, MessageLite}
 import io.substrait.proto._
 import io.substrait.proto.{Expression => Rex}
-
 import org.apache.spark.sql.catalyst.expressions.{Ascending, NullsFirst, SortOrder}
 import org.apache.spark.sql.types.{DataType, LongType}
 
 /** Builders for the small Substrait messages that several nodes use. */
 object Messages {
   def fieldReference(field: Int): Rex.FieldReference = {
-    val segment = Rex.ReferenceSegment.newBuilder.setStructField(Rex.ReferenceSegment.StructField.newBuilder.setField(field))
+    val segment =
+      Rex.ReferenceSegment.newBuilder.setStructField(Rex.ReferenceSegment.StructField.newBuilder.setField(field))
     Rex.FieldReference.newBuilder
       .setDirectReference(segment)
       .setRootReference(Rex.FieldReference.RootReference.getDefaultInstance)
@@ -45,7 +45,8 @@ object Messages {
   def pack(message: MessageLite): AnyMessage =
     AnyMessage.newBuilder.setTypeUrl(s"/stoker.${message.getClass.getSimpleName}").setValue(message.toByteString).build
 
-  def enhancement(message: MessageLite): AdvancedExtension = AdvancedExtension.newBuilder.setEnhancement(pack(message)).build
+  def enhancement(message: MessageLite): AdvancedExtension =
+    AdvancedExtension.newBuilder.setEnhancement(pack(message)).build
 
   /** `emit` picks among the input's fields and then the expressions. */
   def project(input: Rel, expressions: Seq[Rex], emit: Seq[Int]): Rel = {
@@ -70,12 +71,14 @@ object Messages {
     def common(old: RelCommon) = old.toBuilder.setHint(RelCommon.Hint.newBuilder.setAlias(node.toString))
     val result = Rel.newBuilder
     relation.getRelTypeCase match {
-      case Rel.RelTypeCase.READ => result.setRead(relation.getRead.toBuilder.setCommon(common(relation.getRead.getCommon)))
+      case Rel.RelTypeCase.READ =>
+        result.setRead(relation.getRead.toBuilder.setCommon(common(relation.getRead.getCommon)))
       case Rel.RelTypeCase.FILTER =>
         result.setFilter(relation.getFilter.toBuilder.setCommon(common(relation.getFilter.getCommon)))
       case Rel.RelTypeCase.PROJECT =>
         result.setProject(relation.getProject.toBuilder.setCommon(common(relation.getProject.getCommon)))
-      case Rel.RelTypeCase.SORT => result.setSort(relation.getSort.toBuilder.setCommon(common(relation.getSort.getCommon)))
+      case Rel.RelTypeCase.SORT =>
+        result.setSort(relation.getSort.toBuilder.setCommon(common(relation.getSort.getCommon)))
       case Rel.RelTypeCase.FETCH =>
         result.setFetch(relation.getFetch.toBuilder.setCommon(common(relation.getFetch.getCommon)))
       case Rel.RelTypeCase.HASH_JOIN =>

@@ -3,12 +3,10 @@ package org.apache.spark.sql.execution.stoker.substrait
 import scala.collection.mutable
 
 import io.substrait.proto.{Expression => Rex, _}
-
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.execution.ExecSubqueryExpression
 import org.apache.spark.sql.execution.stoker.runtime.HostExpression
 import org.apache.spark.sql.types.BooleanType
-
 import org.stoker.proto.{AggregateOptions, Input}
 
 /** A relation, and the attributes that its fields stand for. */
@@ -71,10 +69,11 @@ class PlanWriter(lowering: Lowering) {
 
   /** Appends those keys that are not columns already, and gives the field of each key. */
   def withKeys(input: Relation, keys: Seq[Expression]): (Relation, Seq[Int]) = {
-    val named = keys.toList.map(key => lowering.lower(key) match {
-      case Lowered.Column(attribute) => attribute
-      case _ => Alias(key, "key")()
-    })
+    val named = keys.toList.map(key =>
+      lowering.lower(key) match {
+        case Lowered.Column(attribute) => attribute
+        case _ => Alias(key, "key")()
+      })
     val columns = input.output ++ named.filter(_.isInstanceOf[Alias])
     val extended = if (columns.size == input.output.size) input else project(input, columns, columns.map(_.toAttribute))
     (extended, named.map(key => extended.indexOf(key.toAttribute)))
@@ -106,7 +105,8 @@ class PlanWriter(lowering: Lowering) {
     val function = AggregateFunction.newBuilder
       .setFunctionReference(anchorOf(measure.name))
       .setOutputType(Types.toSubstrait(measure.stateTypes.head))
-      .setPhase(if (measure.merges) AGGREGATION_PHASE_INTERMEDIATE_TO_INTERMEDIATE else AGGREGATION_PHASE_INITIAL_TO_INTERMEDIATE)
+      .setPhase(if (measure.merges) AGGREGATION_PHASE_INTERMEDIATE_TO_INTERMEDIATE
+      else AGGREGATION_PHASE_INITIAL_TO_INTERMEDIATE)
     measure.arguments.foreach(argument => function.addArguments(Messages.argument(expression(argument, input))))
     Messages.options(measure.options).foreach(option => function.addOptions(option))
     val result = AggregateRel.Measure.newBuilder.setMeasure(function)

@@ -2,7 +2,6 @@ package org.apache.spark.sql.execution.stoker.substrait
 
 import com.google.protobuf.ByteString
 import io.substrait.proto.{Expression => Rex, Type}
-
 import org.apache.spark.sql.types._
 import org.apache.spark.unsafe.types.UTF8String
 
