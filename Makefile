@@ -15,6 +15,7 @@ SPARK_VERSIONS := 4.1 3.5
 JARS := $(SPARK_VERSIONS:%=python/stoker/jars/stoker-spark-%.jar)
 SCALA_SOURCES := $(shell find spark/src -type f)
 CXX_SOURCES := $(shell find engine -name '*.cc' -o -name '*.h')
+JAVA_SOURCES := $(wildcard tests/harness/*.java)
 PYTHON_SOURCES := python bench examples tools
 
 .PHONY: all demo test test-engine test-spark test-full test-sanitizers lint format clean FORCE
@@ -49,7 +50,7 @@ lint: $(BUILD)/engine/build.ninja
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/mypy $(PYTHON_SOURCES)
 	$(MAVEN) -P spark-4.1 spotless:check scalastyle:check
-	@echo clang-format; $(VENV)/bin/clang-format --dry-run --Werror $(CXX_SOURCES)
+	@echo clang-format; $(VENV)/bin/clang-format --dry-run --Werror $(CXX_SOURCES) $(JAVA_SOURCES)
 	@echo clang-tidy; printf '%s\n' $(filter %.cc,$(CXX_SOURCES)) | xargs -P $(shell nproc) -n 4 \
 	  $(VENV)/bin/clang-tidy --quiet -p $(BUILD)/engine --extra-arg=--gcc-toolchain=$(TOOLCHAIN) \
 	  --extra-arg=--sysroot=$(TOOLCHAIN)/$(ARCH)-conda-linux-gnu/sysroot --extra-arg=-fno-caret-diagnostics
@@ -57,7 +58,7 @@ lint: $(BUILD)/engine/build.ninja
 format: $(BUILD)/maven/.installed
 	$(VENV)/bin/ruff format .
 	$(MAVEN) -P spark-4.1 spotless:apply
-	@$(VENV)/bin/clang-format -i $(CXX_SOURCES)
+	@$(VENV)/bin/clang-format -i $(CXX_SOURCES) $(JAVA_SOURCES)
 
 clean:
 	rm -rf $(BUILD) $(VENV) python/stoker/jars

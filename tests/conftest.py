@@ -1,0 +1,24 @@
+import pytest
+
+from tests.harness.jvm import Spark
+
+
+@pytest.fixture(scope="session")
+def started_jvms():
+    jvms = []
+    yield jvms
+    for jvm in jvms:
+        jvm.stop()
+
+
+@pytest.fixture
+def spark(started_jvms, tmp_path_factory):
+    """The shared JVM. If one test crashes it, the next gets a new one."""
+    if not started_jvms or started_jvms[-1].process.poll() is not None:
+        started_jvms.append(Spark(tmp_path_factory.mktemp("spark")))
+    return started_jvms[-1]
+
+
+@pytest.fixture
+def session(spark):
+    return spark.session()

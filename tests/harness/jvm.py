@@ -1,0 +1,127 @@
+"""A Spark driver with the plugin, in a JVM of its own."""
+
+import hashlib
+import os
+import subprocess
+from contextlib import contextmanager
+from pathlib import Path
+
+import pyspark
+from pyspark.java_gateway import launch_gateway
+from stoker import jar_path
+
+from bench.workload import BUILD
+from tests.harness.session import Session
+
+HERE = Path(__file__).resolve().parent
+MEGABYTE = 1 << 20
+TIME_ZONE = "America/Los_Angeles"
+
+JAVA_OPTIONS = [
+    "-XX:TieredStopAtLevel=1",
+    "-XX:ReservedCodeCacheSize=256m",
+    "-XX:+UseSerialGC",
+    "-Xmn256m",
+    "-Xms1g",
+    f"-Duser.timezone={TIME_ZONE}",
+    f"-Dlog4j2.configurationFile={HERE / 'log4j2.properties'}",
+]
+
+SETTINGS = {
+    "spark.master": "local[2]",
+    "spark.plugins": "org.stoker.StokerPlugin",
+    "spark.driver.memory": "2g",
+    "spark.buffer.pageSize": "1m",
+    "spark.unsafe.exceptionOnMemoryLeak": "true",
+    "spark.sql.shuffle.partitions": "3",
+    "spark.sql.session.timeZone": TIME_ZONE,
+    "spark.sql.parquet.datetimeRebaseModeInWrite": "CORRECTED",
+    "spark.sql.parquet.int96RebaseModeInWrite": "CORRECTED",
+    # A plan that is cut short could hide a `jvm(`.
+    "spark.sql.debug.maxToStringFields": "100000",
+    # The rest save time. Isolation would give each session a class loader, and its own generated code.
+    "spark.sql.artifact.isolation.enabled": "false",
+    "spark.sql.codegen.cache.maxEntries": "1000",
+    "spark.sql.ui.explainMode": "simple",
+    "spark.sql.ui.retainedExecutions": "50",
+    "spark.ui.enabled": "false",
+    "spark.ui.showConsoleProgress": "false",
+}
+
+
+def compiled_probe():
+    source = HERE / "Probe.java"
+    classes = BUILD / "probe" / f"{pyspark.__version__}-{hashlib.sha256(source.read_bytes()).hexdigest()[:12]}"
+    if not (classes / ".compiled").exists():
+        javac = Path(os.environ["JAVA_HOME"], "bin", "javac") if "JAVA_HOME" in os.environ else "javac"
+        jars = Path(pyspark.__file__).parent / "jars" / "*"
+        subprocess.run([javac, "-proc:none", "-cp", jars, "-d", classes, source], check=True)
+        (classes / ".compiled").touch()
+    return classes
+
+
+class Spark:
+    """All its files are under `folder`. Several can run at once."""
+
+    def __init__(self, folder, settings=None):
+        os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+        self.local_dir = folder / "local"
+        self._log = folder / "jvm.log"
+        own = {
+            "spark.jars": str(jar_path()),
+            "spark.local.dir": str(self.local_dir),
+            "spark.sql.warehouse.dir": str(folder / "warehouse"),
+            "spark.driver.extraClassPath": str(compiled_probe()),
+            "spark.driver.extraJavaOptions": " ".join(JAVA_OPTIONS),
+        }
+        conf = pyspark.SparkConf(loadDefaults=False).setAll((SETTINGS | own | (settings or {})).items())
+        with self._log.open("ab") as log:
+            self.gateway = launch_gateway(conf, {"stdout": log, "stderr": log, "cwd": folder})
+        self.process = self.gateway.proc
+        self.packages = self.gateway.jvm.org.apache.spark
+        self.probe = self.gateway.jvm.org.stoker.tests.Probe
+        self._root = self.packages.sql.SparkSession.builder().getOrCreate()
+        self.context = self._root.sparkContext()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+    def stop(self):
+        # The gateway exits when its input ends.
+        self.gateway.close()
+        self.process.stdin.close()
+        self.process.wait()
+
+    def session(self, settings=None):
+        """With settings and temporary views of its own."""
+        return Session(self, self._root.newSession()).set(settings or {})
+
+    def log(self):
+        return self._log.read_text(errors="replace")
+
+    def native_bytes(self):
+        return self.packages.sql.execution.stoker.runtime.ExecutorMemory.used()
+
+    def execution_bytes(self):
+        return self.context.env().memoryManager().executionMemoryUsed()
+
+    def spill_files(self):
+        return set(self.local_dir.glob("blockmgr-*/*/temp_*"))
+
+    def shuffle_files(self):
+        return set(self.local_dir.glob("blockmgr-*/*/shuffle_*.data"))
+
+    @contextmanager
+    def memory_pool_of(self, megabytes):
+        """Reserves all the rest of Spark's memory pool, which makes this a small executor for a while."""
+        manager = self.context.env().memoryManager()
+        on_heap = self.packages.memory.MemoryMode.ON_HEAP
+        taken = manager.maxHeapMemory() - megabytes * MEGABYTE
+        assert manager.acquireStorageMemory(self.packages.storage.TestBlockId("ballast"), taken, on_heap)
+        try:
+            yield
+        finally:
+            manager.releaseStorageMemory(taken, on_heap)
