@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from bench.comparison import Result
-from bench.sides import DUCKDB, STOCK, STOKER
+from bench.sides import DUCKDB, LIMITED, STOCK, STOKER
 
 BAR_CHARACTERS_PER_TIME = 2
-COLOURS = {STOCK: "#9a9a9a", STOKER: "#d9541e", DUCKDB: "#3572b0"}
+COLOURS = {STOCK: "#9a9a9a", STOKER: "#d9541e", LIMITED: "#f0b08c", DUCKDB: "#3572b0"}
 
 
 def header(sides: list[str]) -> str:

@@ -19,7 +19,10 @@ Rows = list[tuple[Any, ...]]
 
 STOCK = "Spark"
 STOKER = "Stoker"
+LIMITED = "Limited"
 DUCKDB = "DuckDB"
+
+LIMIT_SETTING = "spark.stoker.memory.limit"
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,7 @@ def _start_spark(side: str, setup: Setup, scratch: str) -> Callable[[str], Rows]
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
     }
-    if side == STOKER:
+    if side != STOCK:
         conf |= {"spark.jars": str(jar_path()), "spark.plugins": "org.stoker.StokerPlugin"}
     spark = SparkSession.builder.config(map=conf | setup.spark_conf).getOrCreate()
     for name, path in setup.tables.items():

@@ -4,11 +4,12 @@ import argparse
 import os
 import sys
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 from bench import report
 from bench.comparison import compare, total
-from bench.sides import DUCKDB, STOCK, STOKER, Setup, open_side
+from bench.sides import DUCKDB, LIMIT_SETTING, LIMITED, STOCK, STOKER, Setup, open_side
 from bench.workload import BUILD, tpch_queries, tpch_tables
 
 
@@ -27,6 +28,7 @@ def parse_arguments(queries: list[str]) -> argparse.Namespace:
     parser.add_argument("--memory", type=int, default=6, help="gigabytes for each side")
     parser.add_argument("--queries", nargs="+", choices=queries, default=queries, metavar="qN", help="which to run")
     parser.add_argument("--conf", type=setting, action="append", default=[], help="KEY=VALUE, for both Spark sides")
+    parser.add_argument("--limit", metavar="SIZE", help=f"also time Stoker with this {LIMIT_SETTING}")
     parser.add_argument("--chart", type=Path, default=BUILD / "tpch.png", help="where the chart goes")
     args = parser.parse_args()
     if min(args.scale, args.runs, args.cores, args.memory) <= 0:
@@ -41,6 +43,9 @@ def main() -> None:
     results = []
     with ExitStack() as stack:
         sides = {side: stack.enter_context(open_side(side, setup)) for side in (STOCK, STOKER, DUCKDB)}
+        if args.limit:
+            limited = replace(setup, spark_conf=setup.spark_conf | {LIMIT_SETTING: args.limit})
+            sides[LIMITED] = stack.enter_context(open_side(LIMITED, limited))
         print(report.header(list(sides)))
         for query in args.queries:
             results.append(compare(query, queries[query], sides, args.runs))

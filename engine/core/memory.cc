@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "core/heap_profile.h"
 
 namespace stoker {
 namespace {
@@ -55,6 +56,12 @@ void MemoryBudget::ReleaseDownTo(int64_t bytes) noexcept {
   if (reserved_ > bytes) host_.Release(std::exchange(reserved_, bytes) - bytes);
 }
 
+MemoryPool::MemoryPool(MemoryBudget& budget, std::string owner) : budget_(budget), owner_(std::move(owner)) {
+  ListPool(*this);
+}
+
+MemoryPool::~MemoryPool() { UnlistPool(*this); }
+
 uint8_t* MemoryPool::Allocate(int64_t block_size) {
   uint8_t* block = budget_.cache_.Take(block_size);
   if (block != nullptr) {
@@ -67,13 +74,13 @@ uint8_t* MemoryPool::Allocate(int64_t block_size) {
       ThrowOutOfMemory(block_size);
     }
   }
-  used_ += block_size;
-  peak_ = std::max(peak_, used_);
+  used_.store(used() + block_size, std::memory_order_relaxed);
+  peak_ = std::max(peak_, used());
   return block;
 }
 
 void MemoryPool::Free(uint8_t* block, int64_t block_size) noexcept {
-  used_ -= block_size;
+  used_.store(used() - block_size, std::memory_order_relaxed);
   budget_.used_ -= block_size;
   if (!budget_.cache_.Keep(block, block_size)) FreeBlock(block, block_size);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <string>
 
 #include "core/allocator.h"
@@ -17,6 +18,8 @@ class MemoryHost {
 
   // How far use may pass the reservation when nothing is left to spill.
   virtual int64_t MaxOverdraft() const = 0;
+  // For the heap profile. Called from any thread.
+  virtual std::string Name() const { return "unnamed"; }
 };
 
 // The memory of one task, reserved from the host in chunks.
@@ -59,14 +62,16 @@ class MemoryBudget {
 // One operator's share of a budget. It must outlive what is allocated from it.
 class MemoryPool {
  public:
-  MemoryPool(MemoryBudget& budget, std::string owner) : budget_(budget), owner_(std::move(owner)) {}
+  MemoryPool(MemoryBudget& budget, std::string owner);
+  ~MemoryPool();
   MemoryPool(const MemoryPool&) = delete;
   MemoryPool& operator=(const MemoryPool&) = delete;
 
   uint8_t* Allocate(int64_t block_size);
   void Free(uint8_t* block, int64_t block_size) noexcept;
 
-  int64_t used() const { return used_; }
+  std::string Describe() const { return budget_.host_.Name() + ";" + owner_; }
+  int64_t used() const { return used_.load(std::memory_order_relaxed); }
   int64_t peak() const { return peak_; }
 
  private:
@@ -78,7 +83,8 @@ class MemoryPool {
 
   MemoryBudget& budget_;
   std::string owner_;
-  int64_t used_ = 0;
+  // Only the task writes it. The heap profile reads it from another thread.
+  std::atomic<int64_t> used_ = 0;
   int64_t peak_ = 0;
 };
 

@@ -12,6 +12,7 @@ struct Methods {
   Method release{"org/stoker/jni/MemoryHost", "release", "(J)V"};
   Method max_overdraft{"org/stoker/jni/MemoryHost", "maxOverdraft", "()J"};
 
+  Method memory_name{"org/stoker/jni/MemoryHost", "name", "()[B"};
   Method chunk_bytes{"org/stoker/jni/Chunk", "bytes", "()[B"};
   Method chunk_length{"org/stoker/jni/Chunk", "length", "()I"};
   Method chunk_error{"org/stoker/jni/Chunk", "error", "()Ljava/lang/Throwable;"};
@@ -123,15 +124,19 @@ template <typename Interface>
 class JvmMemory : public Interface {
  public:
   explicit JvmMemory(jobject memory)
-      : memory_(Retain(memory)), max_overdraft_(Java().max_overdraft.Call<jlong>(memory_)) {}
+      : memory_(Retain(memory)),
+        max_overdraft_(Java().max_overdraft.Call<jlong>(memory_)),
+        name_(ToBytes(static_cast<jbyteArray>(Java().memory_name.Call<Object>(memory_).get()))) {}
 
   int64_t Acquire(int64_t bytes) final { return Java().acquire.Call<jlong>(memory_, jlong{bytes}); }
   void Release(int64_t bytes) noexcept final { Java().release.CallQuietly(memory_, jlong{bytes}); }
   int64_t MaxOverdraft() const final { return max_overdraft_; }
+  std::string Name() const final { return name_; }
 
  private:
   Object memory_;
   int64_t max_overdraft_;
+  std::string name_;
 };
 
 class JvmTaskHost final : public JvmMemory<TaskHost> {

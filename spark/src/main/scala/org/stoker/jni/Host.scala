@@ -10,6 +10,7 @@ trait MemoryHost {
   def acquire(bytes: Long): Long
   def release(bytes: Long): Unit
   def maxOverdraft(): Long
+  def name(): Array[Byte]
 }
 
 /** The first `length` bytes of an array. The engine copies them before it makes another call. */

@@ -1,5 +1,6 @@
 package org.apache.spark.sql.execution.stoker.runtime
 
+import java.nio.charset.StandardCharsets.UTF_8
 import java.util.UUID
 import java.util.concurrent.TimeUnit
 
@@ -89,5 +90,6 @@ object SharedTables {
     }
 
     override def maxOverdraft(): Long = Runtime.getRuntime.maxMemory
+    override def name(): Array[Byte] = "shared-tables".getBytes(UTF_8)
   }
 }

@@ -1,5 +1,6 @@
 package org.apache.spark.sql.execution.stoker.runtime
 
+import java.nio.charset.StandardCharsets.UTF_8
 import java.util.concurrent.{ConcurrentHashMap, CopyOnWriteArrayList}
 
 import org.apache.spark.TaskContext
@@ -47,6 +48,8 @@ final class TaskResources private (context: TaskContext) {
 
     // Stock Spark could hold no more than its heap either.
     override def maxOverdraft(): Long = Runtime.getRuntime.maxMemory
+
+    override def name(): Array[Byte] = s"stage-${context.stageId()};task-$task".getBytes(UTF_8)
 
     override def spill(bytes: Long, trigger: MemoryConsumer): Long = if (trigger eq this) 0L else reclaim(bytes)
 
