@@ -66,6 +66,7 @@ uint8_t* MemoryPool::Allocate(int64_t block_size) {
   uint8_t* block = budget_.cache_.Take(block_size);
   if (block != nullptr) {
     budget_.used_ += block_size;
+    budget_.peak_ = std::max(budget_.peak_, budget_.used_);
   } else {
     budget_.Charge(block_size);
     if (budget_.shortfall() <= budget_.host_.MaxOverdraft()) block = AllocateBlock(block_size);

@@ -18,7 +18,7 @@ bool CodeCache::Adopt(const Batch& keys) {
     combinations *= column->leaf()->size();
     if (combinations > kMaxCombinations) return false;
   }
-  if (!std::ranges::equal(keys.columns, leaves_, {}, &Vector::leaf)) {
+  if (!std::ranges::equal(keys.columns, leaves_, {}, &Vector::leaf, [](const auto& leaf) { return leaf.lock(); })) {
     leaves_.clear();
     for (const VectorPtr& column : keys.columns) leaves_.push_back(column->leaf());
     rows_with_leaves_ = 0;

@@ -17,7 +17,9 @@ class CodeCache {
   bool Adopt(const Batch& keys);
 
   MemoryPool& pool_;
-  std::vector<VectorPtr> leaves_;
+
+  // Weak, because a leaf may be a column of a join's table, which spilling must be able to free.
+  std::vector<std::weak_ptr<const Vector>> leaves_;
   int64_t rows_with_leaves_ = 0;
   Array<int32_t> ids_;
 };

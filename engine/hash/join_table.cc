@@ -1,11 +1,16 @@
 #include "hash/join_table.h"
 
+#include "core/copy.h"
+
 namespace stoker {
 
-int64_t JoinTable::IndexBytes(int64_t rows, const Schema& key_types) {
-  int64_t bytes_per_row = 40;
-  for (const Type type : key_types) bytes_per_row += WidthOf(type.widest_storage());
-  return rows * bytes_per_row;
+int64_t JoinTable::IndexBytes(const Batch& rows, std::span<const int32_t> key_columns) {
+  int64_t bytes = int64_t{rows.rows} * 40;
+  for (const int32_t key : key_columns) {
+    const Vector& column = *rows.columns[key];
+    bytes += int64_t{rows.rows} * WidthOf(column.type().widest_storage()) + OutOfLineBytes(column);
+  }
+  return bytes;
 }
 
 JoinTable::JoinTable(MemoryPool& pool, Batch rows, std::span<const int32_t> key_columns,

@@ -18,8 +18,8 @@ class JoinTable {
     Selection key_ids;
   };
 
-  // About what building takes beyond the rows themselves.
-  static int64_t IndexBytes(int64_t rows, const Schema& key_types);
+  // About what building takes beyond the rows themselves, for some of them. Long keys are copied.
+  static int64_t IndexBytes(const Batch& rows, std::span<const int32_t> key_columns);
 
   // `poll` is called often, and may throw.
   JoinTable(MemoryPool& pool, Batch rows, std::span<const int32_t> key_columns, const std::function<void()>& poll);

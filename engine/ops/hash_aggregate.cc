@@ -32,6 +32,7 @@ void HashAggregate::ResetGroups() {
 }
 
 void HashAggregate::Push(Batch input) {
+  growth_.Resize(0);
   Evaluation evaluation(context().expressions, input);
   const Batch keys = EvaluateEach(spec_.keys, evaluation, Selection::All(input.rows));
   Accumulate(evaluation, hashes_ ? groups_->Assign(keys) : groups_->AssignEachRow(keys));
@@ -128,6 +129,7 @@ std::optional<Batch> HashAggregate::Pull() {
   } else if (spec_.is_partial) {
     return spilled;
   } else {
+    growth_.Resize(0);
     groups_->Merge(*spilled);
     ReserveForGrowth();
   }
@@ -139,6 +141,7 @@ int64_t HashAggregate::SpillableBytes() const {
 }
 
 void HashAggregate::Spill() {
+  growth_.Resize(0);
   if (!spill_) {
     std::vector<int32_t> key_columns(key_types_.size());
     std::iota(key_columns.begin(), key_columns.end(), 0);

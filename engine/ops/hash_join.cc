@@ -35,9 +35,7 @@ HashJoin::HashJoin(OperatorContext& context, JoinSpec spec)
       stored_build_types_(StoredBuildTypes(spec_)),
       build_rows_(context.pool, stored_build_types_),
       table_memory_(context.pool),
-      probe_matched_bits_(context.pool) {
-  for (const int32_t key : spec_.build_keys) build_key_types_.push_back(spec_.build_types[key]);
-}
+      probe_matched_bits_(context.pool) {}
 
 std::unique_ptr<Operator> HashJoin::MakeBuildSink() { return std::make_unique<BuildSink>(*this); }
 
@@ -63,14 +61,17 @@ void HashJoin::AddBuildInput(Batch input) {
 
 void HashJoin::AddBuild(const Batch& rows) {
   build_rows_seen_ += rows.rows;
-  build_rows_.Append(build_spill_ ? Select(pool(), rows, build_spill_->Append(rows, first_spilled_partition_)) : rows);
-  ReserveForTable();
+  KeepForTable(build_spill_ ? Select(pool(), rows, build_spill_->Append(rows, first_spilled_partition_)) : rows);
   if (build_rows_.rows() > kMaxTableRows) Spill();
 }
 
-void HashJoin::ReserveForTable() { table_memory_.Resize(JoinTable::IndexBytes(build_rows_.rows(), build_key_types_)); }
+void HashJoin::KeepForTable(const Batch& rows) {
+  build_rows_.Append(rows);
+  table_memory_.Resize(table_memory_.bytes() + JoinTable::IndexBytes(rows, spec_.build_keys));
+}
 
 void HashJoin::EndBuild() {
+  table_bytes_ = build_rows_.bytes() + table_memory_.bytes();
   table_memory_.Resize(0);
   if (build_spill_) build_spill_->Flush();
   Batch rows = build_rows_.TakeAll();
@@ -220,7 +221,7 @@ int64_t HashJoin::SpillableBytes() const {
   if (spec_.keeps_probe_order || table_is_shared_ || round_.is_chunked || first_spilled_partition_ == 0) return 0;
   if (phase_ == Phase::kBuild) return build_rows_.bytes() + table_memory_.bytes();
   const bool table_is_needed = phase_ == Phase::kProbe || spec_.tracks_build_matches();
-  return probe_ && !probe_->has_batch() && table_is_needed ? pool().used() : 0;
+  return probe_ && !probe_->has_batch() && table_is_needed ? table_bytes_ : 0;
 }
 
 void HashJoin::Spill() {
@@ -233,11 +234,11 @@ void HashJoin::Spill() {
     // Keeping a small share in memory saves less than sorting it out again costs.
     first_spilled_partition_ =
         first_spilled_partition_ > PartitionedSpill::kPartitions / 4 ? first_spilled_partition_ / 2 : 0;
+    table_memory_.Resize(0);
     for (Batch& stored : build_rows_.TakeBatches()) {
       const Batch rows = std::move(stored);
-      build_rows_.Append(Select(pool(), rows, build_spill_->Append(rows, first_spilled_partition_)));
+      KeepForTable(Select(pool(), rows, build_spill_->Append(rows, first_spilled_partition_)));
     }
-    ReserveForTable();
   } else {
     first_spilled_partition_ = 0;
     while (const std::optional<Batch> rows = probe_->NextBuildRows()) build_spill_->Append(*rows);

@@ -40,7 +40,7 @@ class HashJoin final : public Operator {
 
   void AddBuildInput(Batch input);
   void AddBuild(const Batch& rows);
-  void ReserveForTable();
+  void KeepForTable(const Batch& rows);
   void EndBuild();
   void BeginFirstProbe();
   void AddProbe(Batch rows);
@@ -51,7 +51,6 @@ class HashJoin final : public Operator {
   void BeginNextRound();
 
   JoinSpec spec_;
-  Schema build_key_types_;
 
   // With a flag, "has found a match", if the join tracks that: the rows may be spilled after some probing.
   Schema stored_build_types_;
@@ -65,6 +64,7 @@ class HashJoin final : public Operator {
   BatchBuffer build_rows_;
   Reservation table_memory_;
   std::optional<JoinProbe> probe_;
+  int64_t table_bytes_ = 0;
   bool table_is_shared_ = false;
 
   Round round_;

@@ -8,13 +8,11 @@ std::shared_ptr<const JoinTable> SharedJoinTable::Build(std::unique_ptr<MemoryHo
                                                         const Schema& schema, std::span<const int32_t> key_columns,
                                                         const std::function<void()>& poll) {
   const auto shared = std::make_shared<SharedJoinTable>(std::move(memory));
-  Schema key_types;
-  for (const int32_t key : key_columns) key_types.push_back(schema[key]);
   BatchBuffer buffer(shared->pool_, schema);
   Reservation index_memory(shared->pool_);
   while (const std::optional<Batch> batch = rows.Next()) {
     buffer.Append(*batch);
-    index_memory.Resize(JoinTable::IndexBytes(buffer.rows(), key_types));
+    index_memory.Resize(index_memory.bytes() + JoinTable::IndexBytes(*batch, key_columns));
     if (!shared->budget_.Settle()) return nullptr;
   }
   index_memory.Resize(0);

@@ -1,7 +1,6 @@
 #include "ops/shuffle_writer.h"
 
 #include "io/block_format.h"
-#include "ops/merge_passes.h"
 
 namespace stoker {
 namespace {
@@ -130,10 +129,10 @@ void ShuffleWriter::Finish() {
 std::optional<Batch> ShuffleWriter::Pull() {
   if (!input_ended_) return std::nullopt;
   if (!runs_.empty()) {
-    ReduceRuns(runs_, [&](std::vector<std::unique_ptr<SpillFile>> some) {
+    ReduceRuns(runs_, merge_width_.runs(), [&](std::vector<std::unique_ptr<SpillFile>> some) {
       Merger merger(pool(), std::move(some));
       std::unique_ptr<SpillFile> run = context().host.CreateSpillFile(context().node);
-      while (const BufferPtr record = merger.Next()) run->Append(record->bytes());
+      while (const BufferPtr record = merger.Next()) WriteRecord(*run, record->bytes());
       return run;
     });
     merger_ = std::make_unique<Merger>(pool(), std::exchange(runs_, {}));
@@ -156,11 +155,19 @@ int64_t ShuffleWriter::SpillableBytes() const {
   return input_ended_ ? 0 : buffer_.bytes() + record_bytes_->allocated_bytes();
 }
 
+void ShuffleWriter::WriteRecord(SpillFile& run, ByteSpan record) {
+  context().host.CheckCancelled();
+  merge_width_.NotePiece(std::ssize(record));
+  run.Append(record);
+}
+
 void ShuffleWriter::Spill() {
+  merge_width_.NoteSpill(SpillableBytes());
   if (!input_ended_) SortRecords();
   SpillFile& run = *runs_.emplace_back(context().host.CreateSpillFile(context().node));
-  for (const StringView& record : records_)
-    run.Append({reinterpret_cast<const uint8_t*>(record.data()), record.size()});
+  for (const StringView& record : records_) {
+    WriteRecord(run, {reinterpret_cast<const uint8_t*>(record.data()), record.size()});
+  }
   records_.Free();
   record_bytes_ = std::make_shared<StringArena>(pool());
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "io/local_file_writer.h"
+#include "ops/merge_passes.h"
 #include "ops/partition_buffer.h"
 #include "ops/partitioners.h"
 #include "ops/task.h"
@@ -28,6 +29,7 @@ class ShuffleWriter final : public Operator {
 
   void SerializeBuffer();
   void SortRecords();
+  void WriteRecord(SpillFile& run, ByteSpan record);
 
   size_t columns_;
   Partitioner partitioner_;
@@ -42,6 +44,7 @@ class ShuffleWriter final : public Operator {
 
   bool input_ended_ = false;
   std::vector<std::unique_ptr<SpillFile>> runs_;
+  MergeWidth merge_width_;
   std::unique_ptr<Merger> merger_;
 };
 

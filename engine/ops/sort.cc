@@ -1,11 +1,15 @@
 #include "ops/sort.h"
 
-#include "ops/merge_passes.h"
-
 namespace stoker {
 namespace {
 
 constexpr int64_t kMaxRunRows = 1 << 29;
+
+// About what a merge holds of a run of such rows: one block and a copy of it, or one row that is larger.
+int64_t MergeBytes(const Batch& batch) {
+  const int64_t bytes = FlatBytes(batch);
+  return std::max(std::min(2 * bytes + batch.rows * kSortBytesPerRow, kMegabyte), bytes / batch.rows);
+}
 
 }  // namespace
 
@@ -48,6 +52,7 @@ SpilledBatches Sort::WriteRun(Source next) {
   BlockWriter writer(pool());
   while (const std::optional<Batch> batch = next()) {
     context().host.CheckCancelled();
+    merge_width_.NotePiece(MergeBytes(*batch));
     run.Append(writer, *batch, 0, batch->rows);
   }
   return run;
@@ -62,7 +67,7 @@ void Sort::Finish() {
 std::optional<Batch> Sort::Pull() {
   if (!input_ended_) return std::nullopt;
   if (!runs_.empty()) {
-    ReduceRuns(runs_, [&](std::vector<SpilledBatches> some) {
+    ReduceRuns(runs_, merge_width_.runs(), [&](std::vector<SpilledBatches> some) {
       RunMerger merger(context(), buffer_.schema(), keys_, std::move(some));
       return WriteRun([&] { return merger.Next(); });
     });
@@ -80,6 +85,7 @@ int64_t Sort::SpillableBytes() const {
 }
 
 void Sort::Spill() {
+  merge_width_.NoteSpill(SpillableBytes());
   if (!input_ended_) sorted_ = SortBuffer();
   runs_.push_back(WriteRun([&] { return sorted_.Next(pool()); }));
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ops/batch_buffer.h"
+#include "ops/merge_passes.h"
 #include "ops/run_merger.h"
 
 namespace stoker {
@@ -33,6 +34,7 @@ class Sort final : public Operator {
   BatchBuffer buffer_;
   Reservation sort_memory_;
   std::vector<SpilledBatches> runs_;
+  MergeWidth merge_width_;
 
   bool input_ended_ = false;
   SortedRows sorted_;
