@@ -46,6 +46,7 @@ class Operator {
   virtual ~Operator() = default;
 
   // Called only after Pull has given nothing, and never with an empty batch.
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): the overrides take the batch over.
   virtual void Push(Batch /*input*/) { throw InternalError("a source takes no input"); }
 
   // There is no more input.
