@@ -33,8 +33,8 @@ file(GLOB_RECURSE ENGINE_SOURCES CONFIGURE_DEPENDS
      core/*.cc io/*.cc hash/*.cc text/*.cc expr/*.cc functions/*.cc formats/*.cc ops/*.cc plan/*.cc)
 add_library(engine STATIC ${ENGINE_SOURCES} $<TARGET_OBJECTS:messages>)
 target_compile_options(engine PRIVATE ${STOKER_WARNINGS})
-target_compile_definitions(engine PRIVATE ZLIB_CONST)
-foreach(library upb utf8_range lz4 xxhash z zstd)
+target_compile_definitions(engine PRIVATE ZLIB_CONST PCRE2_CODE_UNIT_WIDTH=8 PCRE2_STATIC OPENSSL_API_COMPAT=10100)
+foreach(library upb utf8_range crypto lz4 pcre2-8 xxhash z zstd)
   target_link_libraries(engine PUBLIC ${STOKER_TOOLCHAIN}/lib/lib${library}.a)
 endforeach()
 

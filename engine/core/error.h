@@ -39,6 +39,13 @@ inline void Check(bool holds, const char* message, std::source_location where = 
   }
 }
 
+inline void CheckValueSize(int64_t bytes) {
+  if (bytes > INT32_MAX - 16) [[unlikely]] {
+    throw UserError(ErrorKind::kOutOfMemory,
+                    "A value of " + std::to_string(bytes) + " bytes is beyond the 2 GB that Spark can hold in one");
+  }
+}
+
 // Guards every length and offset that comes from a file.
 inline void CheckFile(bool holds, const char* problem) {
   if (!holds) [[unlikely]] {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <compare>
 #include <type_traits>
 #include <vector>
 
@@ -23,6 +24,15 @@ enum class TypeKind : uint8_t {
   kTimestampNtz,
   kString,
   kBinary,
+  kYearMonthInterval,  // Months.
+  kDayTimeInterval,    // Microseconds.
+  kTime,               // Nanoseconds since midnight.
+  kNull,
+  kCalendarInterval,  // 16 bytes: months and days in 32 bits each, and microseconds.
+  kOpaque,            // Bytes that only Spark can interpret: a variant, a collated string.
+  kArray,
+  kMap,
+  kStruct,
 };
 
 // How a vector holds its values. A boolean is an int8 that is 0 or 1.
@@ -31,10 +41,17 @@ enum class Storage : uint8_t { kInt8, kInt16, kInt32, kInt64, kInt128, kFloat, k
 constexpr int32_t kMaxNarrowPrecision = 18;
 constexpr int32_t kMaxPrecision = 38;
 
+struct Type;
+using Schema = std::vector<Type>;
+
+// Names and nullability are no part of a type.
 struct Type {
   TypeKind kind;
+  // For a year-month or day-time interval, these two are Spark's start and end field.
   uint8_t precision = 0;
   uint8_t scale = 0;
+  // The process keeps each distinct list once, so that a type is copied and compared as plain bytes.
+  const Schema* child_types = nullptr;
 
   constexpr Type(TypeKind kind) : kind(kind) {}  // NOLINT(google-explicit-constructor)
 
@@ -45,7 +62,19 @@ struct Type {
     return type;
   }
 
-  bool operator==(const Type&) const = default;
+  static Type Nested(TypeKind kind, Schema children);
+  static Type ArrayOf(Type element) { return Nested(TypeKind::kArray, {element}); }
+  static Type MapOf(Type key, Type value) { return Nested(TypeKind::kMap, {key, value}); }
+  static Type StructOf(Schema fields) { return Nested(TypeKind::kStruct, std::move(fields)); }
+
+  std::strong_ordering operator<=>(const Type&) const = default;
+
+  // The element; the key and the value; or the fields.
+  const Schema& children() const { return *child_types; }
+  Type child(size_t index) const { return children()[index]; }
+
+  bool is_nested() const { return kind >= TypeKind::kArray; }
+  bool is_string_or_binary() const { return kind == TypeKind::kString || kind == TypeKind::kBinary; }
 
   bool is_integral() const { return kind >= TypeKind::kByte && kind <= TypeKind::kLong; }
   bool is_floating() const { return kind == TypeKind::kFloat || kind == TypeKind::kDouble; }
@@ -58,11 +87,13 @@ struct Type {
     switch (kind) {
       case TypeKind::kBoolean:
       case TypeKind::kByte:
+      case TypeKind::kNull:
         return Storage::kInt8;
       case TypeKind::kShort:
         return Storage::kInt16;
       case TypeKind::kInt:
       case TypeKind::kDate:
+      case TypeKind::kYearMonthInterval:
         return Storage::kInt32;
       case TypeKind::kFloat:
         return Storage::kFloat;
@@ -70,6 +101,11 @@ struct Type {
         return Storage::kDouble;
       case TypeKind::kString:
       case TypeKind::kBinary:
+      case TypeKind::kCalendarInterval:
+      case TypeKind::kOpaque:
+      case TypeKind::kArray:
+      case TypeKind::kMap:
+      case TypeKind::kStruct:
         return Storage::kString;
       default:
         return Storage::kInt64;
@@ -78,8 +114,6 @@ struct Type {
 
   Storage widest_storage() const { return may_be_wide() ? Storage::kInt128 : storage(); }
 };
-
-using Schema = std::vector<Type>;
 
 constexpr int32_t WidthOf(Storage storage) {
   constexpr std::array<int32_t, 8> kWidths = {1, 2, 4, 8, 16, 4, 8, 16};

@@ -35,7 +35,7 @@ class Call final : public Expression {
         function_(std::move(function)),
         arguments_(std::move(arguments)),
         host_expression_(host_expression) {
-    mutable_traits() = {function_.can_fail, function_.is_cheap, {}};
+    mutable_traits() = {function_.can_fail || function_.is_volatile, function_.is_cheap, function_.is_volatile, {}};
     for (const ExpressionPtr& argument : arguments_) mutable_traits().Include(argument->traits());
   }
 
@@ -96,8 +96,8 @@ ExpressionPtr MakeCall(Type type, Function function, Expressions arguments, int3
 }
 
 ExpressionPtr MakeHostCall(Type type, Expressions arguments, int32_t host_expression) {
-  return MakeCall(type, {.kernel = nullptr, .can_fail = true, .order = ArgumentOrder::kAll}, std::move(arguments),
-                  host_expression);
+  return MakeCall(type, {.kernel = nullptr, .can_fail = true, .order = ArgumentOrder::kAll, .is_volatile = true},
+                  std::move(arguments), host_expression);
 }
 
 }  // namespace stoker

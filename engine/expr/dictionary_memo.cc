@@ -19,8 +19,11 @@ class DictionaryMemo final : public Expression {
       Batch entries{std::vector<VectorPtr>(column_ + 1), input->leaf()->size()};
       entries.columns[column_] = input->leaf();
       Evaluation on_entries(evaluation.context(), entries);
-      results_ = Flatten(evaluation.pool(), inner_->EvaluateAll(on_entries));
-      on_entries.ThrowIfFailed();
+      const VectorPtr results = inner_->EvaluateAll(on_entries);
+      // The entry that raises may belong to no row that Spark evaluates.
+      has_failed_ = on_entries.error() != nullptr;
+      if (has_failed_) return inner_->Evaluate(evaluation, rows);
+      results_ = Flatten(evaluation.pool(), results);
     }
     if (results_->size() == 1) return Vector::Constant(results_, rows.size());
     return Vector::Dictionary(results_, input->indices().Pick(evaluation.pool(), rows));
@@ -29,7 +32,7 @@ class DictionaryMemo final : public Expression {
  private:
   // Once the rows that have come with a dictionary outnumber its entries.
   bool Pays(const Vector& input, int32_t rows) {
-    if (input.is_flat() || input.leaf()->size() > kMaxBatchRows) return false;
+    if (has_failed_ || input.is_flat() || input.leaf()->size() > kMaxBatchRows) return false;
     if (input.leaf() != leaf_.lock()) {
       leaf_ = input.leaf();
       results_ = nullptr;
@@ -44,13 +47,14 @@ class DictionaryMemo final : public Expression {
   std::weak_ptr<const Vector> leaf_;
   VectorPtr results_;
   int64_t rows_with_leaf_ = 0;
+  bool has_failed_ = false;
 };
 
 }  // namespace
 
 ExpressionPtr MemoizeOnDictionary(ExpressionPtr expression) {
   const ExpressionTraits& traits = expression->traits();
-  if (traits.can_fail || traits.is_cheap || traits.columns.size() != 1) return expression;
+  if (traits.is_volatile || traits.is_cheap || traits.columns.size() != 1) return expression;
   return std::make_unique<DictionaryMemo>(std::move(expression));
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "core/batch.h"
@@ -15,6 +16,8 @@ struct ExpressionContext {
   // Rows that Spark evaluated.
   int64_t host_rows = 0;
 };
+
+class Expression;
 
 // The evaluation of some expressions on one batch.
 // An error does not stop it. It is recorded, and what was computed for the rows before the earliest one holds.
@@ -44,22 +47,36 @@ class Evaluation {
     if (error_) std::rethrow_exception(error_);
   }
 
+  // What a shared expression has given so far, with a place for each row of the batch.
+  struct Known {
+    VectorPtr values;
+    // Empty when all rows were evaluated at once.
+    Array<uint8_t> is_missing;
+  };
+  Known& KnownOf(const Expression& shared) {
+    return known_.try_emplace(&shared, nullptr, Array<uint8_t>(pool())).first->second;
+  }
+
  private:
   ExpressionContext& context_;
   const Batch& batch_;
   int32_t good_rows_;
   std::exception_ptr error_;
+  std::map<const Expression*, Known> known_;
 };
 
 struct ExpressionTraits {
   // Also set for what is not deterministic: neither may run on a row that Spark would not give it.
   bool can_fail = false;
   bool is_cheap = true;
+  // It is not deterministic, or Spark evaluates it and it may have effects. It gets each row that Spark gives it.
+  bool is_volatile = false;
   std::set<int32_t> columns;
 
   void Include(const ExpressionTraits& child) {
     can_fail |= child.can_fail;
     is_cheap &= child.is_cheap;
+    is_volatile |= child.is_volatile;
     columns.insert(child.columns.begin(), child.columns.end());
   }
 };

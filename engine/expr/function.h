@@ -9,6 +9,20 @@
 
 namespace stoker {
 
+// What the calls of one operator, in one task, have in common.
+struct CallScope {
+  int32_t partition = 0;
+  std::map<std::string, std::shared_ptr<void>> shared;
+
+  // One object for all the calls that ask with this key, such as a parse that they can all use.
+  template <typename T>
+  std::shared_ptr<T> Share(const std::string& key) {
+    std::shared_ptr<void>& object = shared[key];
+    if (object == nullptr) object = std::make_shared<T>();
+    return std::static_pointer_cast<T>(object);
+  }
+};
+
 // What a function is asked to be, at planning and again in each task.
 struct Signature {
   Schema arguments;
@@ -18,6 +32,9 @@ struct Signature {
 
   Type result;
   std::map<std::string, std::string, std::less<>> options;
+  // Within a scope, arguments with equal ids are the same expression.
+  std::vector<int32_t> argument_ids;
+  std::shared_ptr<CallScope> scope = std::make_shared<CallScope>();
 
   std::string_view Option(std::string_view name) const {
     const auto option = options.find(name);
@@ -59,6 +76,8 @@ struct Function {
   bool is_cheap = false;
 
   ArgumentOrder order = ArgumentOrder::kUntilNull;
+  // It has a state that each row moves on.
+  bool is_volatile = false;
 };
 
 }  // namespace stoker

@@ -5,10 +5,16 @@ namespace stoker {
 const FunctionRegistry& BuiltinFunctions() {
   static const FunctionRegistry builtins = [] {
     FunctionRegistry registry;
-    for (const auto add : {AddArithmetic, AddCasts, AddComparisons, AddDates, AddDecimals, AddHashes, AddPredicates,
-                           AddStrings, AddSumAggregates, AddValueAggregates}) {
-      add(registry);
-    }
+    AddArithmetic(registry);
+    AddCasts(registry);
+    AddComparisons(registry);
+    AddDates(registry);
+    AddDecimals(registry);
+    AddHashes(registry);
+    AddPredicates(registry);
+    AddStrings(registry);
+    AddSumAggregates(registry);
+    AddValueAggregates(registry);
     return registry;
   }();
   return builtins;

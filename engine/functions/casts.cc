@@ -154,7 +154,7 @@ std::optional<Function> ToString(Type from) {
 std::optional<Function> ResolveCast(const Signature& signature) {
   const Type from = signature.arguments[0];
   const Type to = signature.result;
-  if (from == to || (from.storage() == Storage::kString && to.storage() == Storage::kString)) {
+  if (from == to || (from.is_string_or_binary() && to.is_string_or_binary())) {
     return Function{[](Invocation& call) { return Vector::Retype(call.arguments[0], call.result); }, false, true};
   }
   if (IsNumber(from) && IsNumber(to)) return NumberToNumber(signature);

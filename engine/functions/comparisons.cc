@@ -15,6 +15,13 @@ VectorPtr Compare(const Invocation& original, bool swapped, bool negated) {
     for (VectorPtr& operand : operands) operand = Widen(original.pool, operand);
   }
   Invocation call{original.pool, operands, original.rows, original.result, Array<int32_t>(original.pool)};
+  if (const Type type = operands[0]->type(); type.is_nested()) {
+    return MapRows<int8_t, StringView, StringView>(
+        call, [=](const StringView& left, const StringView& right) -> int8_t {
+          const int32_t order = CompareNested(type, left, right);
+          return (Kind == Relation::kEqual ? order == 0 : order < 0) != negated;
+        });
+  }
   return VisitStorage(operands[0]->storage(), [&]<typename T>() {
     const auto holds = [negated](const T& left, const T& right) -> int8_t {
       return (Kind == Relation::kEqual ? SparkEqual(left, right) : SparkLess(left, right)) != negated;
@@ -31,8 +38,10 @@ VectorPtr Compare(const Invocation& original, bool swapped, bool negated) {
 }
 
 bool Comparable(const Signature& signature) {
-  return signature.arguments[0].kind == signature.arguments[1].kind &&
-         signature.arguments[0].scale == signature.arguments[1].scale;
+  const Type left = signature.arguments[0];
+  const Type right = signature.arguments[1];
+  if (left.is_nested()) return left == right;
+  return left.kind == right.kind && (!left.is_decimal() || left.scale == right.scale);
 }
 
 template <Relation Kind>

@@ -66,7 +66,7 @@ std::optional<Function> ResolveIn(const Signature& signature) {
   const auto literals = std::span(signature.literals).subspan(1);
   const Type type = signature.arguments[0];
   const auto is_usable = [=](const VectorPtr& literal) { return literal != nullptr && literal->type() == type; };
-  if (literals.empty() || !std::ranges::all_of(literals, is_usable)) return std::nullopt;
+  if (type.is_nested() || literals.empty() || !std::ranges::all_of(literals, is_usable)) return std::nullopt;
   return Function{VisitStorage(type.widest_storage(), [&]<typename T>() -> Kernel {
     return [set = std::make_shared<const ValueSet<T>>(literals), type](Invocation& call) {
       const VectorPtr input = type.may_be_wide() ? Widen(call.pool, call.arguments[0]) : call.arguments[0];

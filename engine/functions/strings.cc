@@ -74,7 +74,7 @@ VectorPtr Concat(Invocation& call) {
 
 std::optional<Function> ResolveLike(const Signature& signature) {
   const VectorPtr& literal = signature.literals[1];
-  const std::string_view escape = signature.Option("escape");
+  const std::string_view escape = signature.Option("escapeChar");
   if (literal == nullptr || literal->IsNull(0) || escape.size() != 1) return std::nullopt;
   const std::optional<LikePattern> pattern = LikePattern::Compile(literal->values<StringView>()[0].view(), escape[0]);
   if (!pattern) return std::nullopt;
@@ -105,7 +105,7 @@ void AddStrings(FunctionRegistry& registry) {
   registry.Add("StringTrimLeft", {kString}, RowKernel<StringView, StringView>(TrimSpaces<true, false>));
   registry.Add("StringTrimRight", {kString}, RowKernel<StringView, StringView>(TrimSpaces<false, true>));
   registry.Add("Concat", [](const Signature& signature) -> std::optional<Function> {
-    if (signature.result.storage() != Storage::kString) return std::nullopt;
+    if (!signature.result.is_string_or_binary()) return std::nullopt;
     return Function{.kernel = Concat, .order = ArgumentOrder::kAll};
   });
   // Reading a CHAR column pads it with spaces.

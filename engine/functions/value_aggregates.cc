@@ -24,6 +24,7 @@ class ValueAccumulator : public Accumulator {
   };
 
   MemoryPool& pool() const { return pool_; }
+  Type type() const { return type_; }
   State* states() const { return states_.data(); }
   VectorPtr Input(const VectorPtr& column) const { return type_.may_be_wide() ? Widen(pool_, column) : column; }
 
@@ -71,7 +72,7 @@ class Extreme final : public ValueAccumulator<T> {
 
   void Add(const Batch& arguments, const int32_t* groups) override {
     UpdateStates<T>(*this->Input(arguments.columns[0]), groups, this->states(), [this](auto& state, const T& value) {
-      if (!state.has_value || (IsMax ? SparkLess(state.value, value) : SparkLess(value, state.value))) {
+      if (!state.has_value || (IsMax ? Less(state.value, value) : Less(value, state.value))) {
         this->Set(state, value, true);
       }
     });
@@ -82,6 +83,12 @@ class Extreme final : public ValueAccumulator<T> {
 
   std::vector<VectorPtr> States(int32_t first_group, int32_t count) const override {
     return {this->Values(first_group, count)};
+  }
+
+ private:
+  bool Less(const T& left, const T& right) const {
+    if constexpr (kIsString<T>) return CompareAs(this->type(), left, right) < 0;
+    return SparkLess(left, right);
   }
 };
 

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "core/copy.h"
+#include "core/nested_view.h"
 #include "core/simd.h"
 
 namespace stoker {
@@ -65,7 +66,43 @@ Hasher::Hash HashValue(const T& value, typename Hasher::Hash seed) {
 }
 
 template <typename Hasher>
+struct NestedHasher {
+  using Hash = Hasher::Hash;
+
+  template <typename View>
+  static Hash OfMember(Type type, const View& container, int32_t index, Hash seed) {
+    if (container.IsNull(index)) return seed;
+    if (type.is_nested()) return Of(type, container.template Get<StringView>(index), seed);
+    return VisitStorage(type.widest_storage(),
+                        [&]<typename T>() { return HashValue<Hasher>(container.template Get<T>(index), seed); });
+  }
+
+  static Hash Of(Type type, const StringView& value, Hash hash) {
+    if (type.kind == TypeKind::kStruct) {
+      for (int32_t i = 0; i < std::ssize(type.children()); ++i)
+        hash = OfMember(type.child(i), StructView(value, type), i, hash);
+    } else if (type.kind == TypeKind::kArray) {
+      const ArrayView array(value);
+      for (int32_t i = 0; i < array.size(); ++i) hash = OfMember(type.child(0), array, i, hash);
+    } else {
+      const MapView map(value);
+      for (int32_t i = 0; i < map.keys().size(); ++i) {
+        hash = OfMember(type.child(1), map.values(), i, OfMember(type.child(0), map.keys(), i, hash));
+      }
+    }
+    return hash;
+  }
+};
+
+template <typename Hasher>
 void Update(MemoryPool& pool, const VectorPtr& input, typename Hasher::Hash* hashes) {
+  if (input->type().is_nested()) {
+    const Reader<StringView> values = input->reader<StringView>();
+    for (int32_t i = 0; i < input->size(); ++i) {
+      if (!values.IsNull(i)) hashes[i] = NestedHasher<Hasher>::Of(input->type(), values[i], hashes[i]);
+    }
+    return;
+  }
   // The declared precision decides how Spark hashes a decimal, whatever its storage here.
   const VectorPtr column = Flatten(pool, input->type().may_be_wide() ? Widen(pool, input) : input);
   VisitStorage(column->storage(), [&]<typename T>() {

@@ -86,9 +86,10 @@ JNIEXPORT jint Java_org_stoker_jni_Engine_queryFunction(JNIEnv* /*env*/, jobject
 }
 
 JNIEXPORT jlong Java_org_stoker_jni_Engine_createTask(JNIEnv* env, jobject /*engine*/, jbyteArray plan, jobject host,
-                                                      jobject memory, jlongArray tables, jint first_round_robin) {
+                                                      jobject memory, jlongArray tables, jint partition,
+                                                      jint first_round_robin) {
   return Guarded([&] {
-    TaskParameters parameters{{}, first_round_robin};
+    TaskParameters parameters{{}, partition, first_round_robin};
     for (const jlong table : ToLongs(env, tables)) {
       parameters.shared_tables.push_back(table == 0 ? nullptr : *FromHandle<TableHandle>(table));
     }

@@ -72,6 +72,7 @@ class Sorter {
       SortByKey(nulls_first ? entries.first(front) : entries.subspan(front), key + 1);
       entries = nulls_first ? entries.subspan(front) : entries.first(front);
     }
+    if (column.type().is_nested()) return SortByComparing(entries, key);
     VisitStorage(column.storage(), [&]<typename T>() { SortByWord(entries, column.reader<T>(), key, 0); });
   }
 
@@ -178,6 +179,10 @@ Array<uint64_t> LeadingWords(MemoryPool& pool, SortKey key, const Batch& batch) 
   const Vector& column = *batch.columns[key.column];
   const uint64_t flip = key.descending ? ~uint64_t{0} : 0;
   const uint64_t null_word = key.nulls_first ? 0 : ~uint64_t{0};
+  if (column.type().is_nested()) {
+    for (int32_t i = 0; i < batch.rows; ++i) words[i] = column.IsNull(i) ? null_word : kSignBit;
+    return words;
+  }
   VisitStorage(column.storage(), [&]<typename T>() {
     const Reader<T> values = column.reader<T>();
     for (int32_t i = 0; i < batch.rows; ++i) words[i] = values.IsNull(i) ? null_word : WordOf(values[i], 0) ^ flip;

@@ -3,6 +3,7 @@
 #include "expr/call.h"
 #include "expr/conditional.h"
 #include "expr/dictionary_memo.h"
+#include "expr/shared_expression.h"
 #include "functions/builtins.h"
 #include "plan/values.h"
 
@@ -29,35 +30,34 @@ Comparison Mirrored(Comparison comparison) {
   return kMirrors[static_cast<size_t>(comparison)];
 }
 
-}  // namespace
+std::string DescribeType(Type type) {
+  std::string description = {static_cast<char>(type.kind), static_cast<char>(type.precision),
+                             static_cast<char>(type.scale)};
+  if (!type.is_nested()) return description;
+  for (const Type child : type.children()) description += DescribeType(child);
+  return description + ")";
+}
 
-ExpressionPtr ExpressionReader::Read(const substrait_Expression* expression) const {
-  if (const auto* literal = substrait_Expression_literal(expression)) return MakeLiteral(ReadLiteral(pool_, literal));
-  if (const auto* reference = substrait_Expression_selection(expression)) {
-    const int32_t field = ReadField(reference);
-    return MakeColumn(input_.at(field), columns_.empty() ? field : columns_[field]);
+std::string DescribeLiteral(const Vector& value) {
+  const std::string type = "literal " + DescribeType(value.type());
+  if (value.IsNull(0)) return type;
+  const std::string_view bytes = value.storage() == Storage::kString
+                                     ? value.values<StringView>()[0].view()
+                                     : std::string_view(value.values<char>(), WidthOf(value.storage()));
+  return type + "=" + std::string(bytes);
+}
+
+// The options tell volatile calls apart, since each has a host expression of its own.
+std::string DescribeCall(std::string_view name, const Signature& signature) {
+  std::string description = "call " + std::string(name) + " " + DescribeType(signature.result);
+  for (const int32_t id : signature.argument_ids) description += " " + std::to_string(id);
+  for (const auto& [option, value] : signature.options) {
+    description.append(" ").append(option).append(":").append(std::to_string(value.size())).append("=").append(value);
   }
-  const auto* call = substrait_Expression_scalar_function(expression);
-  Check(call != nullptr, "the plan has an expression that the engine lacks");
-  return MemoizeOnDictionary(ReadCall(call));
+  return description;
 }
 
-Expressions ExpressionReader::ReadArguments(std::span<const substrait_FunctionArgument* const> arguments) const {
-  Expressions expressions;
-  for (const auto* argument : arguments) expressions.push_back(Read(substrait_FunctionArgument_value(argument)));
-  return expressions;
-}
-
-Expressions ExpressionReader::ReadConjuncts(const substrait_Expression* conjunction) const {
-  return conjunction == nullptr ? Expressions()
-                                : ReadArguments(ArgumentsOf(substrait_Expression_scalar_function(conjunction)));
-}
-
-ExpressionPtr ExpressionReader::ReadCall(const substrait_Expression_ScalarFunction* call) const {
-  const std::string_view name = names_.at(substrait_Expression_ScalarFunction_function_reference(call));
-  Expressions arguments = ReadArguments(ArgumentsOf(call));
-  const Signature signature = MakeSignature(arguments, substrait_Expression_ScalarFunction_output_type(call),
-                                            Items(substrait_Expression_ScalarFunction_options, call));
+ExpressionPtr MakeNamed(std::string_view name, const Signature& signature, Expressions arguments) {
   if (name == "And") return MakeAnd(std::move(arguments[0]), std::move(arguments[1]));
   if (name == "Or") return MakeOr(std::move(arguments[0]), std::move(arguments[1]));
   if (name == "If" || name == "CaseWhen") return MakeCase(signature.result, std::move(arguments));
@@ -71,10 +71,65 @@ ExpressionPtr ExpressionReader::ReadCall(const substrait_Expression_ScalarFuncti
   return MakeCall(signature.result, *std::move(function), std::move(arguments), host_expression);
 }
 
-RangePredicate ExpressionReader::ReadRangePredicate(const substrait_Expression* condition) const {
+}  // namespace
+
+ExpressionPtr ExpressionReader::Read(const substrait_Expression* expression) {
+  return ReadIdentified(expression).expression;
+}
+
+int32_t ExpressionReader::IdOf(std::string description) {
+  return ids_.try_emplace(std::move(description), static_cast<int32_t>(ids_.size())).first->second;
+}
+
+ExpressionReader::Identified ExpressionReader::ReadIdentified(const substrait_Expression* expression) {
+  if (const auto* call = substrait_Expression_scalar_function(expression)) return ReadCall(call);
+  if (const auto* reference = substrait_Expression_selection(expression)) {
+    const int32_t field = ReadField(reference);
+    return {MakeColumn(input_.at(field), columns_.empty() ? field : columns_[field]),
+            IdOf("field " + std::to_string(field))};
+  }
+  const VectorPtr value = ReadConstant(pool_, expression);
+  return {MakeLiteral(value), IdOf(DescribeLiteral(*value))};
+}
+
+Expressions ExpressionReader::ReadArguments(std::span<const substrait_FunctionArgument* const> arguments) {
+  Expressions expressions;
+  for (const auto* argument : arguments) expressions.push_back(Read(substrait_FunctionArgument_value(argument)));
+  return expressions;
+}
+
+Expressions ExpressionReader::ReadConjuncts(const substrait_Expression* conjunction) {
+  return conjunction == nullptr ? Expressions()
+                                : ReadArguments(ArgumentsOf(substrait_Expression_scalar_function(conjunction)));
+}
+
+ExpressionReader::Identified ExpressionReader::ReadCall(const substrait_Expression_ScalarFunction* call) {
+  const std::string_view name = plan_.function_names.at(substrait_Expression_ScalarFunction_function_reference(call));
+  Expressions arguments;
+  std::vector<int32_t> argument_ids;
+  for (const auto* argument : ArgumentsOf(call)) {
+    Identified read = ReadIdentified(substrait_FunctionArgument_value(argument));
+    arguments.push_back(std::move(read.expression));
+    argument_ids.push_back(read.id);
+  }
+  Signature signature = MakeSignature(arguments, substrait_Expression_ScalarFunction_output_type(call),
+                                      Items(substrait_Expression_ScalarFunction_options, call));
+  signature.argument_ids = std::move(argument_ids);
+  signature.scope = scope_;
+
+  const int32_t id = IdOf(DescribeCall(name, signature));
+  std::shared_ptr<Expression> shared = calls_[id].lock();
+  if (shared == nullptr) {
+    shared = MemoizeOnDictionary(MakeNamed(name, signature, std::move(arguments)));
+    calls_[id] = shared;
+  }
+  return {MakeUse(std::move(shared)), id};
+}
+
+RangePredicate ExpressionReader::ReadRangePredicate(const substrait_Expression* condition) {
   const auto* call = condition == nullptr ? nullptr : substrait_Expression_scalar_function(condition);
   if (call == nullptr) return AllOf({});
-  const std::string_view name = names_.at(substrait_Expression_ScalarFunction_function_reference(call));
+  const std::string_view name = plan_.function_names.at(substrait_Expression_ScalarFunction_function_reference(call));
   if (name != "Conjunction" && name != "And" && name != "Or")
     return ReadColumnTest(name, ReadArguments(ArgumentsOf(call)));
   std::vector<RangePredicate> operands;
@@ -83,7 +138,7 @@ RangePredicate ExpressionReader::ReadRangePredicate(const substrait_Expression* 
   return name == "Or" ? AnyOf(std::move(operands)) : AllOf(std::move(operands));
 }
 
-RangePredicate ExpressionReader::ReadColumnTest(std::string_view name, Expressions arguments) const {
+RangePredicate ExpressionReader::ReadColumnTest(std::string_view name, Expressions arguments) {
   std::optional<Comparison> comparison = ComparisonNamed(name);
   if (comparison && arguments.size() == 2 && arguments[0]->literal() != nullptr) {
     std::swap(arguments[0], arguments[1]);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_map>
+
 #include "core/range_predicate.h"
 #include "expr/expression.h"
 #include "expr/function.h"
@@ -8,33 +10,50 @@
 
 namespace stoker {
 
-// By anchor.
-using FunctionNames = std::map<uint32_t, std::string_view>;
+// What all the expressions of a task are read with.
+struct PlanScope {
+  // By anchor.
+  std::map<uint32_t, std::string_view> function_names;
+  int32_t partition = 0;
+};
 
-// Builds the expressions of one operator.
+// Builds the expressions of one operator, in which equal calls become one.
 class ExpressionReader {
  public:
   // A plan's field i has type input[i], and is column i of the batch unless `columns` says otherwise.
-  ExpressionReader(MemoryPool& pool, const FunctionNames& names, Schema input, std::vector<int32_t> columns = {})
-      : pool_(pool), names_(names), input_(std::move(input)), columns_(std::move(columns)) {}
+  ExpressionReader(MemoryPool& pool, const PlanScope& plan, Schema input, std::vector<int32_t> columns = {})
+      : pool_(pool), plan_(plan), input_(std::move(input)), columns_(std::move(columns)) {
+    scope_->partition = plan.partition;
+  }
 
-  ExpressionPtr Read(const substrait_Expression* expression) const;
-  Expressions ReadArguments(std::span<const substrait_FunctionArgument* const> arguments) const;
+  ExpressionPtr Read(const substrait_Expression* expression);
+  Expressions ReadArguments(std::span<const substrait_FunctionArgument* const> arguments);
 
   // The arguments of a "Conjunction", and none for null.
-  Expressions ReadConjuncts(const substrait_Expression* conjunction) const;
+  Expressions ReadConjuncts(const substrait_Expression* conjunction);
 
   // As much of a condition as statistics can refute.
-  RangePredicate ReadRangePredicate(const substrait_Expression* condition) const;
+  RangePredicate ReadRangePredicate(const substrait_Expression* condition);
 
  private:
-  ExpressionPtr ReadCall(const substrait_Expression_ScalarFunction* call) const;
-  RangePredicate ReadColumnTest(std::string_view name, Expressions arguments) const;
+  // Equal expressions have equal ids.
+  struct Identified {
+    ExpressionPtr expression;
+    int32_t id;
+  };
+
+  Identified ReadIdentified(const substrait_Expression* expression);
+  Identified ReadCall(const substrait_Expression_ScalarFunction* call);
+  int32_t IdOf(std::string description);
+  RangePredicate ReadColumnTest(std::string_view name, Expressions arguments);
 
   MemoryPool& pool_;
-  const FunctionNames& names_;
+  const PlanScope& plan_;
   Schema input_;
   std::vector<int32_t> columns_;
+  std::shared_ptr<CallScope> scope_ = std::make_shared<CallScope>();
+  std::unordered_map<std::string, int32_t> ids_;
+  std::map<int32_t, std::weak_ptr<Expression>> calls_;
 };
 
 Signature MakeSignature(const Expressions& arguments, const substrait_Type* result,

@@ -25,8 +25,8 @@ Support QueryFunction(std::string_view query) {
   PlanningMemory memory;
   MemoryBudget budget(memory);
   MemoryPool pool(budget, "Planning");
-  const FunctionNames no_functions;
-  const ExpressionReader reader(pool, no_functions, ReadSchema(stoker_FunctionQuery_input(message)));
+  const PlanScope no_functions;
+  ExpressionReader reader(pool, no_functions, ReadSchema(stoker_FunctionQuery_input(message)));
   const Signature signature = MakeSignature(
       reader.ReadArguments(Items(substrait_Expression_ScalarFunction_arguments, call)),
       substrait_Expression_ScalarFunction_output_type(call), Items(substrait_Expression_ScalarFunction_options, call));
@@ -35,7 +35,7 @@ Support QueryFunction(std::string_view query) {
   }
   const std::optional<Function> function = BuiltinFunctions().Resolve(name, signature);
   if (!function) return Support::kNone;
-  return function->can_fail ? Support::kCanFail : Support::kCannotFail;
+  return function->can_fail || function->is_volatile ? Support::kCanFail : Support::kCannotFail;
 }
 
 }  // namespace stoker

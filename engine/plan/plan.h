@@ -10,6 +10,7 @@ struct TaskParameters {
   // Null for a table that the task has to build itself.
   std::vector<std::shared_ptr<const JoinTable>> shared_tables;
 
+  int32_t partition = 0;
   int32_t first_round_robin_partition = 0;
 };
 

@@ -7,7 +7,7 @@ namespace stoker {
 Stream RelationReader::ReadAggregate(const substrait_AggregateRel* aggregate, int32_t node) {
   Stream stream = Read(substrait_AggregateRel_input(aggregate), node);
   OperatorContext& context = task_.NewContext("StokerHashAggregate", node);
-  const ExpressionReader reader(context.pool, names_, stream.types);
+  ExpressionReader reader(context.pool, plan_, stream.types);
 
   AggregateSpec spec;
   spec.is_partial = stoker_AggregateOptions_partial(
@@ -21,7 +21,7 @@ Stream RelationReader::ReadAggregate(const substrait_AggregateRel* aggregate, in
     input.merges = substrait_AggregateFunction_phase(call) == substrait_AGGREGATION_PHASE_INTERMEDIATE_TO_INTERMEDIATE;
     if (const auto* filter = substrait_AggregateRel_Measure_filter(measure)) input.filter = reader.Read(filter);
 
-    const std::string_view name = names_.at(substrait_AggregateFunction_function_reference(call));
+    const std::string_view name = plan_.function_names.at(substrait_AggregateFunction_function_reference(call));
     const std::optional<AggregateFunction> function = BuiltinFunctions().ResolveAggregate(
         name, MakeSignature(input.arguments, substrait_AggregateFunction_output_type(call),
                             Items(substrait_AggregateFunction_options, call)));

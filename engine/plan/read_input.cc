@@ -8,7 +8,7 @@ namespace stoker {
 namespace {
 
 ScanSpec ReadParquetScan(const substrait_ReadRel* read, const stoker_Input* input, const Schema& types,
-                         const ExpressionReader& reader) {
+                         ExpressionReader& reader) {
   const stoker_Input_ParquetFiles* files = stoker_Input_parquet(input);
   const int32_t file_columns = stoker_Input_ParquetFiles_file_columns(files);
   ScanSpec spec;
@@ -46,7 +46,7 @@ Stream RelationReader::ReadInput(const substrait_ReadRel* read, int32_t node) {
       break;
     case stoker_Input_kind_parquet: {
       OperatorContext& context = task_.NewContext("StokerScan", node);
-      const ExpressionReader reader(context.pool, names_, stream.types);
+      ExpressionReader reader(context.pool, plan_, stream.types);
       stream.operators.push_back(std::make_unique<Scan>(context, ReadParquetScan(read, input, stream.types, reader)));
       break;
     }

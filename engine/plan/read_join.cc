@@ -80,7 +80,7 @@ Stream RelationReader::ReadJoin(const substrait_HashJoinRel* join, int32_t node)
   OperatorContext& context =
       task_.NewContext(is_broadcast ? "StokerBroadcastHashJoin" : "StokerShuffledHashJoin", node);
   if (const auto* condition = substrait_HashJoinRel_post_join_filter(join)) {
-    spec.condition = ExpressionReader(context.pool, names_, left_and_right, pair_columns).Read(condition);
+    spec.condition = ExpressionReader(context.pool, plan_, left_and_right, pair_columns).Read(condition);
   }
   auto op = std::make_unique<HashJoin>(context, std::move(spec));
   if (const auto table =

@@ -1,4 +1,4 @@
-#include "core/spark_rows.h"
+
 #include "ops/shuffle_writer.h"
 #include "plan/relation_reader.h"
 
@@ -9,10 +9,7 @@ Partitioner ReadRangePartitioner(MemoryPool& pool, const stoker_ShuffleWrite_Ran
   const std::vector<SortKey> keys = ReadSortKeys(Items(stoker_ShuffleWrite_Range_sorts, range));
   Schema key_types;
   for (const SortKey& key : keys) key_types.push_back(input.at(key.column));
-  const std::string_view bytes = View(stoker_ShuffleWrite_Range_bounds(range));
-  const BufferPtr rows = AllocateBuffer(pool, std::ssize(bytes));
-  std::ranges::copy(bytes, rows->data());
-  return RangePartitioner(pool, keys, DecodeRows(pool, key_types, rows));
+  return RangePartitioner(pool, keys, ReadRows(pool, key_types, View(stoker_ShuffleWrite_Range_bounds(range))));
 }
 
 }  // namespace

@@ -66,7 +66,7 @@ void RelationReader::Rearrange(Stream& stream, std::span<const int32_t> columns,
 Stream RelationReader::ReadFilter(const substrait_FilterRel* filter, int32_t node) {
   Stream stream = Read(substrait_FilterRel_input(filter), node);
   OperatorContext& context = task_.NewContext("StokerFilter", node);
-  const ExpressionReader reader(context.pool, names_, stream.types);
+  ExpressionReader reader(context.pool, plan_, stream.types);
   stream.operators.push_back(
       std::make_unique<Filter>(context, reader.ReadConjuncts(substrait_FilterRel_condition(filter))));
   return stream;
@@ -76,7 +76,7 @@ Stream RelationReader::ReadFilter(const substrait_FilterRel* filter, int32_t nod
 Stream RelationReader::ReadProject(const substrait_ProjectRel* project, int32_t node) {
   Stream stream = Read(substrait_ProjectRel_input(project), node);
   OperatorContext& context = task_.NewContext("StokerProject", node);
-  const ExpressionReader reader(context.pool, names_, stream.types);
+  ExpressionReader reader(context.pool, plan_, stream.types);
   const auto computed = Items(substrait_ProjectRel_expressions, project);
   Expressions expressions;
   const substrait_RelCommon_Emit* emit = substrait_RelCommon_emit(substrait_ProjectRel_common(project));

@@ -14,8 +14,8 @@ struct Stream {
 // Turns relations into operators. A join's build side becomes a pipeline of the task as soon as it is read.
 class RelationReader {
  public:
-  RelationReader(Task& task, const TaskParameters& parameters, FunctionNames names, upb::Arena& arena)
-      : task_(task), parameters_(parameters), names_(std::move(names)), arena_(arena) {}
+  RelationReader(Task& task, const TaskParameters& parameters, PlanScope plan, upb::Arena& arena)
+      : task_(task), parameters_(parameters), plan_(std::move(plan)), arena_(arena) {}
 
   // `parent_node` is the plan node that a relation with no number of its own counts toward.
   Stream Read(const substrait_Rel* relation, int32_t parent_node);
@@ -48,7 +48,7 @@ class RelationReader {
 
   Task& task_;
   const TaskParameters& parameters_;
-  FunctionNames names_;
+  PlanScope plan_;
   upb::Arena& arena_;
 };
 

@@ -1,11 +1,26 @@
 #include "plan/values.h"
 
 #include "core/copy.h"
+#include "core/spark_rows.h"
 
 namespace stoker {
 namespace {
 
+// The variations that proto/stoker/relations.proto defines.
 constexpr uint32_t kStringVariation = 1;
+constexpr uint32_t kOpaqueVariation = 2;
+constexpr uint32_t kNullVariation = 3;
+constexpr uint32_t kIntervalFields = 4;
+
+Type WithDetail(Type type, uint32_t precision, uint32_t scale) {
+  type.precision = static_cast<uint8_t>(precision);
+  type.scale = static_cast<uint8_t>(scale);
+  return type;
+}
+
+Type Interval(TypeKind kind, uint32_t variation) {
+  return WithDetail(kind, variation / kIntervalFields, variation % kIntervalFields);
+}
 
 }  // namespace
 
@@ -14,7 +29,8 @@ Type ReadType(const substrait_Type* type) {
     case substrait_Type_kind_bool:
       return TypeKind::kBoolean;
     case substrait_Type_kind_i8:
-      return TypeKind::kByte;
+      return substrait_Type_I8_type_variation_reference(substrait_Type_i8(type)) == kNullVariation ? TypeKind::kNull
+                                                                                                   : TypeKind::kByte;
     case substrait_Type_kind_i16:
       return TypeKind::kShort;
     case substrait_Type_kind_i32:
@@ -28,7 +44,27 @@ Type ReadType(const substrait_Type* type) {
     case substrait_Type_kind_string:
       return TypeKind::kString;
     case substrait_Type_kind_binary:
-      return TypeKind::kBinary;
+      return substrait_Type_Binary_type_variation_reference(substrait_Type_binary(type)) == kOpaqueVariation
+                 ? TypeKind::kOpaque
+                 : TypeKind::kBinary;
+    case substrait_Type_kind_interval_year:
+      return Interval(TypeKind::kYearMonthInterval,
+                      substrait_Type_IntervalYear_type_variation_reference(substrait_Type_interval_year(type)));
+    case substrait_Type_kind_interval_day:
+      return Interval(TypeKind::kDayTimeInterval,
+                      substrait_Type_IntervalDay_type_variation_reference(substrait_Type_interval_day(type)));
+    case substrait_Type_kind_interval_compound:
+      return TypeKind::kCalendarInterval;
+    case substrait_Type_kind_precision_time:
+      return WithDetail(TypeKind::kTime, substrait_Type_PrecisionTime_precision(substrait_Type_precision_time(type)),
+                        0);
+    case substrait_Type_kind_list:
+      return Type::ArrayOf(ReadType(substrait_Type_List_type(substrait_Type_list(type))));
+    case substrait_Type_kind_map:
+      return Type::MapOf(ReadType(substrait_Type_Map_key(substrait_Type_map(type))),
+                         ReadType(substrait_Type_Map_value(substrait_Type_map(type))));
+    case substrait_Type_kind_struct:
+      return Type::StructOf(ReadSchema(substrait_Type_struct(type)));
     case substrait_Type_kind_date:
       return TypeKind::kDate;
     case substrait_Type_kind_precision_timestamp:
@@ -49,6 +85,14 @@ Schema ReadSchema(const substrait_Type_Struct* schema) {
   for (const substrait_Type* type : Items(substrait_Type_Struct_types, schema)) types.push_back(ReadType(type));
   return types;
 }
+
+Batch ReadRows(MemoryPool& pool, const Schema& schema, std::string_view bytes) {
+  const BufferPtr rows = AllocateBuffer(pool, std::ssize(bytes));
+  std::ranges::copy(bytes, rows->data());
+  return DecodeRows(pool, schema, rows);
+}
+
+namespace {
 
 VectorPtr ReadLiteral(MemoryPool& pool, const substrait_Expression_Literal* literal) {
   using enum TypeKind;
@@ -95,6 +139,18 @@ VectorPtr ReadLiteral(MemoryPool& pool, const substrait_Expression_Literal* lite
     default:
       throw InternalError("the plan has a literal that the engine lacks");
   }
+}
+
+}  // namespace
+
+VectorPtr ReadConstant(MemoryPool& pool, const substrait_Expression* expression) {
+  if (const auto* literal = substrait_Expression_literal(expression)) return ReadLiteral(pool, literal);
+  const auto* cast = substrait_Expression_cast(expression);
+  Check(cast != nullptr, "the plan has an expression that the engine lacks");
+  const auto* row = substrait_Expression_literal(substrait_Expression_Cast_input(cast));
+  return ReadRows(pool, {ReadType(substrait_Expression_Cast_type(cast))},
+                  View(substrait_Expression_Literal_binary(row)))
+      .columns[0];
 }
 
 int32_t ReadField(const substrait_Expression_FieldReference* field) {

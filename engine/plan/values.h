@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/batch.h"
 #include "core/vector.h"
 #include "plan/messages.h"
 
@@ -9,7 +10,9 @@ Type ReadType(const substrait_Type* type);
 Schema ReadSchema(const substrait_Type_Struct* schema);
 
 // A vector of one row.
-VectorPtr ReadLiteral(MemoryPool& pool, const substrait_Expression_Literal* literal);
+VectorPtr ReadConstant(MemoryPool& pool, const substrait_Expression* expression);
+// From a run of Spark rows.
+Batch ReadRows(MemoryPool& pool, const Schema& schema, std::string_view bytes);
 
 int32_t ReadField(const substrait_Expression_FieldReference* field);
 

@@ -138,8 +138,9 @@ PlainDecoder MakePlainDecoder(const SchemaElement& column, Type type) {
     case TypeKind::kString:
     case TypeKind::kBinary:
       return Strings(column, type);
+    default:
+      return nullptr;
   }
-  return nullptr;
 }
 
 int32_t PlainWidth(const SchemaElement& column) {

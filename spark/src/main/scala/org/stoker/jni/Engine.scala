@@ -16,6 +16,7 @@ class Engine private () {
       host: TaskHost,
       memory: MemoryHost,
       tables: Array[Long],
+      partition: Int,
       firstRoundRobinPartition: Int): Long
 
   /** A run of Spark rows that is valid until the next call, or null at the end. */

@@ -34,6 +34,11 @@ final class Support(conf: SQLConf, disabled: Disabled, lowering: Lowering) {
       s"Stoker has no type ${expression.dataType.simpleString}, which $expression has"
     }
 
+  private def keyObstacle(keys: Seq[Expression]): Option[String] =
+    keys.find(key => !Types.isComparable(key.dataType)).map { key =>
+      s"only Spark can compare values of ${key.dataType.simpleString}, which $key has"
+    }
+
   private def subqueryObstacle(plan: SparkPlan): Option[String] = {
     val expressions = if (plan.isInstanceOf[FileSourceScanExec]) Nil else plan.expressions
     val isCorrelated = (e: Expression) => e.isInstanceOf[PlanExpression[_]] && !Lowering.isConstant(e)
@@ -42,13 +47,13 @@ final class Support(conf: SQLConf, disabled: Disabled, lowering: Lowering) {
 
   private def ownObstacle(plan: SparkPlan): Option[String] = plan match {
     case scan: FileSourceScanExec => scanObstacle(scan)
-    case aggregate: BaseAggregateExec => aggregate.aggregateExpressions.flatMap(functionObstacle).headOption
+    case aggregate: BaseAggregateExec => keyObstacle(aggregate.groupingExpressions).orElse(aggregate.aggregateExpressions.flatMap(functionObstacle).headOption)
     case sort: SortExec => orderObstacle(sort.sortOrder)
     case top: TakeOrderedAndProjectExec => orderObstacle(top.sortOrder)
     case join: BaseJoinExec =>
       when(StokerHashJoin.typeOf(join.joinType).isEmpty, s"Stoker has no ${join.joinType.sql} join")
-        .orElse(unsupportedType(join.leftKeys ++ join.rightKeys))
-        .orElse(when(join.leftKeys.map(_.dataType) != join.rightKeys.map(_.dataType), "its keys differ in type"))
+        .orElse(keyObstacle(join.leftKeys ++ join.rightKeys))
+        .orElse(when(Types.struct(join.leftKeys.map(_.dataType)) != Types.struct(join.rightKeys.map(_.dataType)), "its keys differ in type"))
     case shuffle: ShuffleExchangeExec => shuffleObstacle(shuffle.outputPartitioning)
     case broadcast: BroadcastExchangeExec =>
       when(!broadcast.mode.isInstanceOf[HashedRelationBroadcastMode], "it feeds a nested-loop join")
@@ -90,7 +95,7 @@ final class Support(conf: SQLConf, disabled: Disabled, lowering: Lowering) {
 
   // Spark evaluates a later key only to break a tie.
   private def orderObstacle(order: Seq[SortOrder]): Option[String] =
-    unsupportedType(order.map(_.child))
+    keyObstacle(order.map(_.child))
       .orElse(order.drop(1).map(_.child).find(lowering.canFail).map(key => s"the secondary sort key $key can fail"))
 
   private def shuffleObstacle(partitioning: Partitioning): Option[String] = {
@@ -99,7 +104,7 @@ final class Support(conf: SQLConf, disabled: Disabled, lowering: Lowering) {
       .find(key => conf.getConfString(key, "false").toBoolean)
       .map(key => s"$key is set")
       .orElse(partitioning match {
-        case HashPartitioning(keys, _) => unsupportedType(keys)
+        case HashPartitioning(keys, _) => keyObstacle(keys)
         case RangePartitioning(order, _) => orderObstacle(order)
         case SinglePartition | _: RoundRobinPartitioning => None
         case other => Some(s"Stoker has no ${other.getClass.getSimpleName}")

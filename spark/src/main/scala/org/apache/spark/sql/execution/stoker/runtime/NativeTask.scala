@@ -92,7 +92,8 @@ final class NativeTask(
     isAtRest = false
     try {
       if (handle == 0L) {
-        handle = engine.createTask(pipeline.plan, Host, memory, tables.map(_.handle(context)), firstRoundRobinPartition)
+        val shared = tables.map(_.handle(context))
+        handle = engine.createTask(pipeline.plan, Host, memory, shared, partitionIndex, firstRoundRobinPartition)
       }
       val result = body(handle)
       isAtRest = true

@@ -29,7 +29,7 @@ final class AggregateLowering {
     val function = aggregate.aggregateFunction
     val merges = aggregate.mode == PartialMerge || aggregate.mode == Final
     val buffer = function.inputAggBufferAttributes
-    val options = Lowering.optionsOf(function)
+    val options = Shape.optionsOf(function)
 
     def accumulate(name: String, input: Seq[Expression], state: Seq[Expression], extra: (String, String)*) = {
       val filter = if (merges) None else aggregate.filter
@@ -53,7 +53,7 @@ final class AggregateLowering {
         sum(average.child, Seq(buffer.head, isEmpty)).head +: count(Seq(average.child), buffer(1))
       case average: Average if isNumber(average.child) =>
         Coalesce(sum(average.child, buffer.take(1)) :+ Literal(0.0)) +: count(Seq(average.child), buffer(1))
-      case _: Min | _: Max => accumulate(function.nodeName, function.children, buffer)
+      case _: Min | _: Max if Types.isComparable(function.dataType) => accumulate(function.nodeName, function.children, buffer)
       case First(child, ignoreNulls) => accumulate("First", Seq(child), buffer, "ignoreNulls" -> ignoreNulls.toString)
       case Last(child, ignoreNulls) => accumulate("Last", Seq(child), buffer, "ignoreNulls" -> ignoreNulls.toString)
     }

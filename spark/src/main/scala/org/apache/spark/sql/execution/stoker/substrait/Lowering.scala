@@ -6,7 +6,6 @@ import scala.collection.mutable
 
 import org.apache.spark.sql.catalyst.analysis.FunctionRegistry
 import org.apache.spark.sql.catalyst.expressions._
-import org.apache.spark.sql.catalyst.expressions.objects.StaticInvoke
 import org.apache.spark.sql.execution.ExecSubqueryExpression
 import org.apache.spark.sql.execution.stoker.Disabled
 import org.apache.spark.sql.types.DataType
@@ -87,22 +86,25 @@ final class Lowering(disabled: Disabled) {
     case _ => native(expression).getOrElse(bridged(expression))
   }
 
-  private def native(expression: Expression): Option[Lowered] = {
-    val name = Lowering.nameOf(expression)
-    val operands = expression match {
-      case InSet(child, values) => child +: values.toSeq.map(Literal(_, child.dataType))
-      case _ => expression.children
+  private def native(expression: Expression): Option[Lowered] =
+    Shape.of(expression).filter(isAllowed(expression, _)).flatMap { case shape @ Shape(name, operands, options) =>
+      val arguments = operands.toList.map(lower)
+      if (Lowering.Conditionals(name)) {
+        Some(Call(name, arguments, expression.dataType, Map.empty, None, false))
+      } else {
+        Some(Lowering.query(name, arguments, expression.dataType, options, isAggregate = false))
+          .filter(_ != Engine.NoKernel)
+          .map(support => Call(name, arguments, expression.dataType, options, forOddRows(expression, shape), support == Engine.KernelCanFail))
+      }
     }
-    if (name.isEmpty || isDisabled(expression) || !operands.forall(operand => Types.isSupported(operand.dataType)) ||
-      mayRaiseWhereSparkSkips(expression)) {
-      return None
-    }
-    val arguments = operands.map(lower)
-    if (Lowering.Conditionals(name)) return Some(Call(name, arguments, expression.dataType, Map.empty, None, false))
-    val options = Lowering.optionsOf(expression)
-    val support = Lowering.query(name, arguments, expression.dataType, options, isAggregate = false)
-    if (support == Engine.NoKernel) return None
-    Some(Call(name, arguments, expression.dataType, options, forOddRows(expression), support == Engine.KernelCanFail))
+
+  private def isAllowed(expression: Expression, shape: Shape): Boolean = {
+    val accepts: DataType => Boolean =
+      if (Lowering.OnlyMoveValues(shape.name)) Types.isSupported
+      else if (Lowering.comparesValues(expression)) Types.isComparable
+      else Types.isUnderstood
+    (expression +: shape.operands).forall(part => accepts(part.dataType)) &&
+    !isDisabled(expression) && !mayRaiseWhereSparkSkips(expression)
   }
 
   def isDisabled(expression: Expression): Boolean = disabled.names.nonEmpty && {
@@ -118,20 +120,23 @@ final class Lowering(disabled: Disabled) {
     case _: DivModLike | _: Pmod =>
       val Seq(dividend, divisor) = expression.children
       val isNotZero = divisor.isInstanceOf[Literal] && divisor != Literal.default(divisor.dataType)
-      !Lowering.optionsOf(expression).get("mode").contains("ANSI") && !isNotZero && canFail(dividend)
+      !Shape.optionsOf(expression).get("mode").contains("ANSI") && !isNotZero && canFail(dividend)
     case _ => false
   }
 
-  private def forOddRows(expression: Expression): Option[Expression] = expression match {
-    case _: BinaryComparison | _: In | _: InSet | _: IsNull | _: IsNotNull | _: Not => None
+  private def forOddRows(expression: Expression, shape: Shape): Option[Expression] = expression match {
+    case _: BinaryComparison | _: IsNull | _: IsNotNull | _: Not => None
+    case _: In | _: InSet if shape.operands.tail.forall(_.isInstanceOf[Literal]) => None
     case _ =>
       val finishesSum =
         expression.isInstanceOf[CheckOverflowInSum] || expression.isInstanceOf[DecimalDivideWithOverflowCheck]
-      Some(expression.withNewChildren(expression.children.zipWithIndex.map {
-        case (literal: Literal, _) => literal
-        case (sum, 0) if finishesSum => UnboundedDecimal.forFirstField(sum.dataType)
-        case (child, index) => BoundReference(index, child.dataType, nullable = true)
-      }))
+      def bind(node: Expression): Expression = shape.operands.indexWhere(_ eq node) match {
+        case _ if node.isInstanceOf[Literal] => node
+        case -1 => Lowering.withChildren(node, bind)
+        case 0 if finishesSum => UnboundedDecimal.forFirstField(node.dataType)
+        case index => BoundReference(index, node.dataType, node.nullable)
+      }
+      Some(Lowering.withChildren(expression, bind))
   }
 
   // The engine evaluates the arguments for all rows, so only what cannot fail is cut out as an argument.
@@ -153,6 +158,10 @@ final class Lowering(disabled: Disabled) {
 object Lowering {
   private val Conditionals = Set("And", "Or", "If", "CaseWhen", "Coalesce")
 
+  /** These need not understand a value to pass it on. */
+  private val OnlyMoveValues = Conditionals ++
+    Seq("IsNull", "IsNotNull", "GetStructField", "CreateNamedStruct", "CreateArray", "GetArrayItem", "Size")
+
   /** Spark merges scalar subqueries over one table into one that gives a struct. */
   def isConstant(expression: Expression): Boolean = expression match {
     case _: Literal => true
@@ -161,38 +170,13 @@ object Lowering {
     case _ => false
   }
 
-  /** Empty for an expression that is not Spark's own. */
-  def nameOf(expression: Expression): String = expression match {
-    case invoke: StaticInvoke if invoke.staticObject.getName.startsWith("org.apache.spark.") =>
-      s"${invoke.staticObject.getSimpleName}.${invoke.functionName}"
-    case _ if expression.getClass.getName.startsWith("org.apache.spark.sql.catalyst.") => expression.nodeName
-    case _ => ""
+  private def comparesValues(expression: Expression): Boolean = expression match {
+    case _: BinaryComparison | _: In | _: InSet | _: HashExpression[_] => true
+    case _ => false
   }
 
-  def optionsOf(expression: Expression): Map[String, String] = {
-    def mode(raises: Boolean) = Map("mode" -> (if (raises) "ANSI" else "LEGACY"))
-    expression match {
-      case UnaryMinus(_, failOnError) => mode(failOnError)
-      case Abs(_, failOnError) => mode(failOnError)
-      case check: CheckOverflow => mode(!check.nullOnOverflow)
-      case check: CheckOverflowInSum => mode(!check.nullOnOverflow)
-      case divide: DecimalDivideWithOverflowCheck => mode(!divide.nullOnOverflow)
-      case make: MakeDecimal => mode(!make.nullOnOverflow)
-      case like: Like => Map("escape" -> like.escapeChar.toString)
-      case hash: HashExpression[_] => Map("seed" -> hash.seed.toString)
-      case _ => evalModeIn(expression).map("mode" -> _).toMap
-    }
-  }
-
-  // A field of the expression or, from Spark 4.1, of its context.
-  private def evalModeIn(product: Product): Option[String] = product.productIterator
-    .flatMap {
-      case mode: Enumeration#Value if EvalMode.values.exists(_ eq mode) => Iterator(mode.toString)
-      case context: Product if context.productPrefix == "NumericEvalContext" => evalModeIn(context).iterator
-      case _ => Iterator.empty
-    }
-    .toList
-    .headOption
+  private def withChildren(expression: Expression, change: Expression => Expression): Expression =
+    if (expression.children.isEmpty) expression else expression.withNewChildren(expression.children.map(change))
 
   def query(
       name: String,

@@ -25,6 +25,8 @@ class PlanWriter(lowering: Lowering) {
   private val anchors = mutable.LinkedHashMap.empty[String, Int]
   private val hosted = mutable.ArrayBuffer.empty[HostExpression]
 
+  private val numbers = mutable.Map.empty[HostExpression, Int]
+
   def hostExpressions: Array[HostExpression] = hosted.toArray
 
   def serialize(root: Rel): Array[Byte] = {
@@ -118,12 +120,16 @@ class PlanWriter(lowering: Lowering) {
     case Lowered.Column(attribute) => Messages.field(input.indexOf(attribute))
     case Lowered.Constant(value) => Types.literal(value.eval(), value.dataType)
     case Lowered.Call(name, arguments, dataType, options, onHost, _) =>
-      val host = onHost.map { expression =>
-        hosted += HostExpression(withSubqueryValues(expression), arguments.size)
-        "host" -> (hosted.size - 1).toString
-      }
+      val host = onHost.map(expression => "host" -> numberOf(expression, arguments.size).toString)
       val call = Messages.call(anchorOf(name), arguments.map(write(_, input)), dataType, options ++ host)
       Rex.newBuilder.setScalarFunction(call).build
+  }
+
+  // The engine takes calls with the same arguments and number for the same call.
+  private def numberOf(expression: Expression, arguments: Int): Int = {
+    val bound = HostExpression(withSubqueryValues(expression), arguments)
+    def add() = (hosted += bound).size - 1
+    if (expression.deterministic && !expression.exists(_.stateful)) numbers.getOrElseUpdate(bound, add()) else add()
   }
 
   private def withSubqueryValues(expression: Expression): Expression = expression.transformDown {

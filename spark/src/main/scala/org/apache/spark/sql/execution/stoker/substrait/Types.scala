@@ -4,12 +4,18 @@ import com.google.protobuf.ByteString
 import io.substrait.proto.{Expression => Rex, Type}
 import org.apache.spark.sql.types._
 import org.apache.spark.unsafe.types.UTF8String
+import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.catalyst.expressions.{InterpretedUnsafeProjection, Literal}
+import org.apache.spark.sql.execution.stoker.runtime.RowWriter
 
 /** The types that the engine has, and their values, in Substrait. */
 object Types {
   private val Nullable = Type.Nullability.NULLABILITY_NULLABLE
   private val Microseconds = 6
   private val StringVariation = 1
+  private val OpaqueVariation = 2
+  private val NullVariation = 3
+  private val IntervalFields = 4
   private val DecimalBytes = 16
 
   // Looked up by equality, which tells plain strings from char, varchar and collated ones.
@@ -23,6 +29,8 @@ object Types {
     DoubleType -> (_.setFp64(Type.FP64.newBuilder.setNullability(Nullable))),
     StringType -> (_.setString(Type.String.newBuilder.setNullability(Nullable))),
     BinaryType -> (_.setBinary(Type.Binary.newBuilder.setNullability(Nullable))),
+    NullType -> (_.setI8(Type.I8.newBuilder.setTypeVariationReference(NullVariation).setNullability(Nullable))),
+    CalendarIntervalType -> (_.setIntervalCompound(Type.IntervalCompound.newBuilder.setPrecision(Microseconds).setNullability(Nullable))),
     DateType -> (_.setDate(Type.Date.newBuilder.setNullability(Nullable))),
     TimestampType -> (_.setPrecisionTimestampTz(
       Type.PrecisionTimestampTZ.newBuilder.setPrecision(Microseconds).setNullability(Nullable))),
@@ -30,17 +38,65 @@ object Types {
       Type.PrecisionTimestamp.newBuilder.setPrecision(Microseconds).setNullability(Nullable)))
   ).map { case (dataType, set) => dataType -> set(Type.newBuilder).build }
 
-  def isSupported(dataType: DataType): Boolean = dataType match {
+  def isSupported(dataType: DataType): Boolean = forAllLeaves(dataType) {
     case decimal: DecimalType => decimal.scale >= 0
-    case _: CharType | _: VarcharType => false
-    case _ => simpleTypes.contains(dataType)
+    case _: AnsiIntervalType | Time(_) => true
+    case custom: UserDefinedType[_] => isSupported(custom.sqlType)
+    case leaf => simpleTypes.contains(leaf) || isOpaque(leaf)
   }
 
-  def toSubstrait(dataType: DataType): Type = dataType match {
-    case DecimalType.Fixed(precision, scale) =>
-      val decimal = Type.Decimal.newBuilder.setPrecision(precision).setScale(scale).setNullability(Nullable)
-      Type.newBuilder.setDecimal(decimal).build
-    case _ => simpleTypes(dataType)
+  /** Whether the engine can do more with the values than carry them. */
+  def isUnderstood(dataType: DataType): Boolean =
+    isSupported(dataType) && forAllLeaves(dataType)(leaf => !isOpaque(leaf) && !leaf.isInstanceOf[UserDefinedType[_]])
+
+  /** Whether the engine compares and hashes the values as Spark does. */
+  def isComparable(dataType: DataType): Boolean =
+    isUnderstood(dataType) && forAllLeaves(dataType)(_ != CalendarIntervalType)
+
+  private def forAllLeaves(dataType: DataType)(holds: DataType => Boolean): Boolean = dataType match {
+    case array: ArrayType => forAllLeaves(array.elementType)(holds)
+    case map: MapType => forAllLeaves(map.keyType)(holds) && forAllLeaves(map.valueType)(holds)
+    case struct: StructType => struct.forall(field => forAllLeaves(field.dataType)(holds))
+    case leaf => holds(leaf)
+  }
+
+  // Some types are known by name, since Spark 3.5 lacks them.
+  private def isOpaque(leaf: DataType): Boolean = leaf match {
+    case _: CharType | _: VarcharType => true
+    case _: StringType => leaf != StringType
+    case _ => Seq("Variant", "Geometry", "Geography").exists(leaf.getClass.getSimpleName.startsWith)
+  }
+
+  private object Time {
+    def unapply(dataType: DataType): Option[Int] = Some(dataType).collect {
+      case time: Product if time.productPrefix == "TimeType" => time.productElement(0).asInstanceOf[Int]
+    }
+  }
+
+  def toSubstrait(dataType: DataType): Type = {
+    val result = Type.newBuilder
+    dataType match {
+      case DecimalType.Fixed(precision, scale) =>
+        result.setDecimal(Type.Decimal.newBuilder.setPrecision(precision).setScale(scale).setNullability(Nullable))
+      case YearMonthIntervalType(start, end) =>
+        val interval = Type.IntervalYear.newBuilder.setNullability(Nullable)
+        result.setIntervalYear(interval.setTypeVariationReference(start * IntervalFields + end))
+      case DayTimeIntervalType(start, end) =>
+        val interval = Type.IntervalDay.newBuilder.setPrecision(Microseconds).setNullability(Nullable)
+        result.setIntervalDay(interval.setTypeVariationReference(start * IntervalFields + end))
+      case Time(precision) =>
+        result.setPrecisionTime(Type.PrecisionTime.newBuilder.setPrecision(precision).setNullability(Nullable))
+      case ArrayType(element, _) =>
+        result.setList(Type.List.newBuilder.setType(toSubstrait(element)).setNullability(Nullable))
+      case MapType(key, value, _) =>
+        result.setMap(Type.Map.newBuilder.setKey(toSubstrait(key)).setValue(toSubstrait(value)).setNullability(Nullable))
+      case fields: StructType => result.setStruct(struct(fields.map(_.dataType)))
+      case custom: UserDefinedType[_] => result.mergeFrom(toSubstrait(custom.sqlType))
+      case _ if isOpaque(dataType) =>
+        result.setBinary(Type.Binary.newBuilder.setTypeVariationReference(OpaqueVariation).setNullability(Nullable))
+      case _ => result.mergeFrom(simpleTypes(dataType))
+    }
+    result.build
   }
 
   def struct(types: Seq[DataType]): Type.Struct =
@@ -48,6 +104,18 @@ object Types {
 
   /** `value` is in Spark's internal form. */
   def literal(value: Any, dataType: DataType): Rex = {
+    val isPlain = dataType.isInstanceOf[DecimalType] || (simpleTypes.contains(dataType) && dataType != CalendarIntervalType)
+    if (value == null || isPlain) plainLiteral(value, dataType) else rowLiteral(value, dataType)
+  }
+
+  private def rowLiteral(value: Any, dataType: DataType): Rex = {
+    val row = InterpretedUnsafeProjection.createProjection(Seq(Literal(value, dataType)))(InternalRow.empty)
+    val run = new RowWriter().append(row).take()
+    val bytes = Rex.newBuilder.setLiteral(Rex.Literal.newBuilder.setBinary(ByteString.copyFrom(run.bytes, 0, run.length)))
+    Rex.newBuilder.setCast(Rex.Cast.newBuilder.setType(toSubstrait(dataType)).setInput(bytes)).build
+  }
+
+  private def plainLiteral(value: Any, dataType: DataType): Rex = {
     val literal = Rex.Literal.newBuilder
     def timestamp(micros: Long) = Rex.Literal.PrecisionTimestamp.newBuilder.setPrecision(Microseconds).setValue(micros)
     (value, dataType) match {
