@@ -14,6 +14,7 @@ const FunctionRegistry& BuiltinFunctions() {
     AddPredicates(registry);
     AddStrings(registry);
     AddSumAggregates(registry);
+    AddTextCasts(registry);
     AddValueAggregates(registry);
     return registry;
   }();

@@ -17,6 +17,7 @@ void AddHashes(FunctionRegistry& registry);
 void AddPredicates(FunctionRegistry& registry);
 void AddStrings(FunctionRegistry& registry);
 void AddSumAggregates(FunctionRegistry& registry);
+void AddTextCasts(FunctionRegistry& registry);
 void AddValueAggregates(FunctionRegistry& registry);
 
 }  // namespace stoker

@@ -1,16 +1,17 @@
+// Casts among numbers, decimals and booleans, and those that change no byte.
+
 #include <charconv>
 #include <cmath>
 #include <limits>
 
 #include "functions/builtins.h"
 #include "functions/decimal_rows.h"
-#include "text/calendar.h"
+#include "text/numbers.h"
 
 namespace stoker {
 namespace {
 
 constexpr int32_t kMaxExactPowerOfTen = 22;
-constexpr Int128 kMaxExactInteger = Int128{1} << 53;
 
 bool IsNumber(Type type) { return type.is_integral() || type.is_floating() || type.kind == TypeKind::kBoolean; }
 
@@ -41,11 +42,14 @@ Function NumberToNumber(const Signature& signature) {
 // Spark goes through the digits that Java prints. They differ from the value by less than one unit in its last
 // place, so away from a tie both round alike.
 Outcome<Int128> FloatingToDecimal(double value, Type type) {
-  if (type.scale > kMaxExactPowerOfTen) return kAskSpark;
   const double scaled = value * static_cast<double>(kPowersOfTen[type.scale]);
   const double rounded = std::round(scaled);
-  if (!(0.5 - std::abs(scaled - rounded) > std::abs(scaled) * 0x1p-50)) return kAskSpark;
-  return FitDecimal(static_cast<int64_t>(rounded), type.scale, type);
+  if (type.scale <= kMaxExactPowerOfTen && 0.5 - std::abs(scaled - rounded) > std::abs(scaled) * 0x1p-50) {
+    return FitDecimal(static_cast<int64_t>(rounded), type.scale, type);
+  }
+  const std::optional<ScaledDecimal> digits = JavaDigits(value);
+  if (!digits) return kAskSpark;
+  return FitDecimal(digits->unscaled, digits->scale, type);
 }
 
 Function NumberToDecimal(const Signature& signature) {
@@ -67,16 +71,18 @@ Function NumberToDecimal(const Signature& signature) {
   return {kernel, signature.is_ansi() && !always_fits};
 }
 
-// The nearest double.
-double DecimalToDouble(Int128 unscaled, int32_t scale) {
-  if (Magnitude(unscaled) <= kMaxExactInteger && scale <= kMaxExactPowerOfTen) {
-    return static_cast<double>(static_cast<int64_t>(unscaled)) / static_cast<double>(kPowersOfTen[scale]);
+// The nearest one.
+template <typename T>
+T DecimalToFloating(Int128 unscaled, int32_t scale) {
+  const int32_t exact_powers = std::is_same_v<T, double> ? kMaxExactPowerOfTen : 10;
+  if (Magnitude(unscaled) >> std::numeric_limits<T>::digits == 0 && scale <= exact_powers) {
+    return static_cast<T>(static_cast<int64_t>(unscaled)) / static_cast<T>(kPowersOfTen[scale]);
   }
   std::array<char, 48> text{};
   char* end = std::to_chars(text.data(), text.data() + 40, unscaled).ptr;
   *end++ = 'e';
   end = std::to_chars(end, text.data() + text.size(), -scale).ptr;
-  double value = 0;
+  T value = 0;
   std::from_chars(text.data(), end, value);
   return value;
 }
@@ -87,7 +93,7 @@ Function DecimalToNumber(const Signature& signature) {
     return VisitDecimal(call.arguments[0]->storage(), [&]<typename From>() {
       return MapRows<To, From>(call, [scale](Int128 unscaled) -> Outcome<To> {
         if constexpr (std::is_floating_point_v<To>) {
-          return DecimalToDouble(unscaled, scale);
+          return DecimalToFloating<To>(unscaled, scale);
         } else {
           const Int128 whole = unscaled / kPowersOfTen[scale];
           if (whole != static_cast<To>(whole)) return kAskSpark;
@@ -99,31 +105,6 @@ Function DecimalToNumber(const Signature& signature) {
   return {kernel, signature.is_ansi() && std::is_integral_v<To>};
 }
 
-template <typename To>
-Outcome<To> ParseInteger(const StringView& text) {
-  To value = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (error != std::errc() || stop != end) return kAskSpark;
-  return value;
-}
-
-StringView FormatInteger(StringArena& arena, int64_t value) {
-  std::array<char, 20> text{};
-  return arena.Copy(std::string_view(text.data(), std::to_chars(text.begin(), text.end(), value).ptr));
-}
-
-Outcome<int32_t> ParseDate(const StringView& text) {
-  if (const std::optional<int32_t> date = ParseIsoDate(text.view())) return *date;
-  return kAskSpark;
-}
-
-Outcome<StringView> FormatDate(int32_t date) {
-  std::array<char, kIsoDateLength> text{};
-  if (!FormatIsoDate(date, text.data())) return kAskSpark;
-  return StringView(text.data(), text.size());
-}
-
 std::optional<Function> FromDecimal(const Signature& signature) {
   const Type from = signature.arguments[0];
   const Type to = signature.result;
@@ -131,24 +112,26 @@ std::optional<Function> FromDecimal(const Signature& signature) {
     if (to.scale != from.scale || to.precision < from.precision) return RescaleFunction(signature);
     return Function{[](Invocation& call) { return Vector::Retype(call.arguments[0], call.result); }, false, true};
   }
-  if (to.kind == TypeKind::kDouble) return DecimalToNumber<double>(signature);
-  if (!to.is_integral()) return std::nullopt;
-  return VisitInteger(to.storage(), [&]<typename To>() { return DecimalToNumber<To>(signature); });
+  if (to.kind == TypeKind::kBoolean) {
+    return Function{[](Invocation& call) {
+      return VisitDecimal(call.arguments[0]->storage(), [&]<typename T>() {
+        return MapRows<int8_t, T>(call, [](T value) { return int8_t{value != 0}; });
+      });
+    }};
+  }
+  if (!IsNumber(to)) return std::nullopt;
+  return VisitNumber(to.storage(), [&]<typename To>() { return DecimalToNumber<To>(signature); });
 }
 
-std::optional<Function> FromString(const Signature& signature) {
-  const Type to = signature.result;
-  if (to.kind == TypeKind::kDate) return Function{RowKernel<int32_t, StringView>(ParseDate), signature.is_ansi()};
-  if (!to.is_integral()) return std::nullopt;
-  return Function{VisitInteger(to.storage(), []<typename To>() { return RowKernel<To, StringView>(ParseInteger<To>); }),
-                  signature.is_ansi()};
-}
-
-std::optional<Function> ToString(Type from) {
-  if (from.kind == TypeKind::kDate) return Function{RowKernel<StringView, int32_t>(FormatDate)};
-  if (!from.is_integral()) return std::nullopt;
-  return Function{
-      VisitInteger(from.storage(), []<typename From>() { return RowKernel<StringView, From>(FormatInteger); })};
+// Most significant byte first.
+Function IntegerToBinary(Type from) {
+  return {VisitInteger(from.storage(), []<typename T>() {
+    return RowKernel<StringView, T>([](T value) {
+      auto bytes = std::bit_cast<std::array<char, sizeof(T)>>(value);
+      std::ranges::reverse(bytes);
+      return StringView(bytes.data(), bytes.size());
+    });
+  })};
 }
 
 std::optional<Function> ResolveCast(const Signature& signature) {
@@ -160,8 +143,7 @@ std::optional<Function> ResolveCast(const Signature& signature) {
   if (IsNumber(from) && IsNumber(to)) return NumberToNumber(signature);
   if (IsNumber(from) && to.is_decimal()) return NumberToDecimal(signature);
   if (from.is_decimal()) return FromDecimal(signature);
-  if (from.kind == TypeKind::kString) return FromString(signature);
-  if (to.kind == TypeKind::kString) return ToString(from);
+  if (from.is_integral() && to.kind == TypeKind::kBinary) return IntegerToBinary(from);
   return std::nullopt;
 }
 

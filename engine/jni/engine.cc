@@ -5,11 +5,14 @@
 #include "ops/shared_join_table.h"
 #include "ops/shuffle_writer.h"
 #include "plan/plan.h"
+#include "text/numbers.h"
 
 namespace stoker::jni {
 namespace {
 
 using TableHandle = std::shared_ptr<const JoinTable>;
+
+constexpr jint kJniVersionOfJava19 = 0x130000;
 
 // The order of Engine.Metric.
 enum Metric : uint8_t { kRows, kNanoseconds, kPeakMemory, kBytes, kHostRows, kSkippedRowGroups, kMetricCount };
@@ -73,6 +76,7 @@ extern "C" {
 
 JNIEXPORT jint JNI_OnLoad(JavaVM* vm, void* /*reserved*/) {
   SetJavaVm(vm);
+  SetJavaPrintsShortestDigits(Env()->GetVersion() >= kJniVersionOfJava19);
   try {
     LookUpHostMethods();
   } catch (const std::exception&) {

@@ -1,6 +1,7 @@
 
 #include "ops/shuffle_writer.h"
 #include "plan/relation_reader.h"
+#include "plan/values.h"
 
 namespace stoker {
 namespace {

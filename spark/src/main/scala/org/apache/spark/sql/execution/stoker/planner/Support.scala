@@ -47,13 +47,18 @@ final class Support(conf: SQLConf, disabled: Disabled, lowering: Lowering) {
 
   private def ownObstacle(plan: SparkPlan): Option[String] = plan match {
     case scan: FileSourceScanExec => scanObstacle(scan)
-    case aggregate: BaseAggregateExec => keyObstacle(aggregate.groupingExpressions).orElse(aggregate.aggregateExpressions.flatMap(functionObstacle).headOption)
+    case aggregate: BaseAggregateExec =>
+      keyObstacle(aggregate.groupingExpressions).orElse(
+        aggregate.aggregateExpressions.flatMap(functionObstacle).headOption)
     case sort: SortExec => orderObstacle(sort.sortOrder)
     case top: TakeOrderedAndProjectExec => orderObstacle(top.sortOrder)
     case join: BaseJoinExec =>
       when(StokerHashJoin.typeOf(join.joinType).isEmpty, s"Stoker has no ${join.joinType.sql} join")
         .orElse(keyObstacle(join.leftKeys ++ join.rightKeys))
-        .orElse(when(Types.struct(join.leftKeys.map(_.dataType)) != Types.struct(join.rightKeys.map(_.dataType)), "its keys differ in type"))
+        .orElse(
+          when(
+            Types.struct(join.leftKeys.map(_.dataType)) != Types.struct(join.rightKeys.map(_.dataType)),
+            "its keys differ in type"))
     case shuffle: ShuffleExchangeExec => shuffleObstacle(shuffle.outputPartitioning)
     case broadcast: BroadcastExchangeExec =>
       when(!broadcast.mode.isInstanceOf[HashedRelationBroadcastMode], "it feeds a nested-loop join")

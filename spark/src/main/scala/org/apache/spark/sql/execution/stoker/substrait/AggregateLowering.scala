@@ -53,7 +53,8 @@ final class AggregateLowering {
         sum(average.child, Seq(buffer.head, isEmpty)).head +: count(Seq(average.child), buffer(1))
       case average: Average if isNumber(average.child) =>
         Coalesce(sum(average.child, buffer.take(1)) :+ Literal(0.0)) +: count(Seq(average.child), buffer(1))
-      case _: Min | _: Max if Types.isComparable(function.dataType) => accumulate(function.nodeName, function.children, buffer)
+      case _: Min | _: Max if Types.isComparable(function.dataType) =>
+        accumulate(function.nodeName, function.children, buffer)
       case First(child, ignoreNulls) => accumulate("First", Seq(child), buffer, "ignoreNulls" -> ignoreNulls.toString)
       case Last(child, ignoreNulls) => accumulate("Last", Seq(child), buffer, "ignoreNulls" -> ignoreNulls.toString)
     }

@@ -94,7 +94,14 @@ final class Lowering(disabled: Disabled) {
       } else {
         Some(Lowering.query(name, arguments, expression.dataType, options, isAggregate = false))
           .filter(_ != Engine.NoKernel)
-          .map(support => Call(name, arguments, expression.dataType, options, forOddRows(expression, shape), support == Engine.KernelCanFail))
+          .map(support =>
+            Call(
+              name,
+              arguments,
+              expression.dataType,
+              options,
+              forOddRows(expression, shape),
+              support == Engine.KernelCanFail))
       }
     }
 

@@ -11,7 +11,8 @@ import org.apache.spark.sql.types.ObjectType
  * operand that is not a literal must be a node of the expression, where it is replaced by its value.
  */
 final case class Shape(name: String, operands: Seq[Expression], options: Map[String, String]) {
-  def withOptions(more: (String, Any)*): Shape = copy(options = options ++ more.map(pair => pair._1 -> pair._2.toString))
+  def withOptions(more: (String, Any)*): Shape =
+    copy(options = options ++ more.map(pair => pair._1 -> pair._2.toString))
 }
 
 /** The expressions of one family whose standard shape does not do. None leaves an expression to Spark. */

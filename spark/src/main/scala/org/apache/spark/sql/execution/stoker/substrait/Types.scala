@@ -2,11 +2,11 @@ package org.apache.spark.sql.execution.stoker.substrait
 
 import com.google.protobuf.ByteString
 import io.substrait.proto.{Expression => Rex, Type}
-import org.apache.spark.sql.types._
-import org.apache.spark.unsafe.types.UTF8String
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{InterpretedUnsafeProjection, Literal}
 import org.apache.spark.sql.execution.stoker.runtime.RowWriter
+import org.apache.spark.sql.types._
+import org.apache.spark.unsafe.types.UTF8String
 
 /** The types that the engine has, and their values, in Substrait. */
 object Types {
@@ -30,7 +30,8 @@ object Types {
     StringType -> (_.setString(Type.String.newBuilder.setNullability(Nullable))),
     BinaryType -> (_.setBinary(Type.Binary.newBuilder.setNullability(Nullable))),
     NullType -> (_.setI8(Type.I8.newBuilder.setTypeVariationReference(NullVariation).setNullability(Nullable))),
-    CalendarIntervalType -> (_.setIntervalCompound(Type.IntervalCompound.newBuilder.setPrecision(Microseconds).setNullability(Nullable))),
+    CalendarIntervalType -> (_.setIntervalCompound(
+      Type.IntervalCompound.newBuilder.setPrecision(Microseconds).setNullability(Nullable))),
     DateType -> (_.setDate(Type.Date.newBuilder.setNullability(Nullable))),
     TimestampType -> (_.setPrecisionTimestampTz(
       Type.PrecisionTimestampTZ.newBuilder.setPrecision(Microseconds).setNullability(Nullable))),
@@ -89,7 +90,8 @@ object Types {
       case ArrayType(element, _) =>
         result.setList(Type.List.newBuilder.setType(toSubstrait(element)).setNullability(Nullable))
       case MapType(key, value, _) =>
-        result.setMap(Type.Map.newBuilder.setKey(toSubstrait(key)).setValue(toSubstrait(value)).setNullability(Nullable))
+        result.setMap(
+          Type.Map.newBuilder.setKey(toSubstrait(key)).setValue(toSubstrait(value)).setNullability(Nullable))
       case fields: StructType => result.setStruct(struct(fields.map(_.dataType)))
       case custom: UserDefinedType[_] => result.mergeFrom(toSubstrait(custom.sqlType))
       case _ if isOpaque(dataType) =>
@@ -104,14 +106,16 @@ object Types {
 
   /** `value` is in Spark's internal form. */
   def literal(value: Any, dataType: DataType): Rex = {
-    val isPlain = dataType.isInstanceOf[DecimalType] || (simpleTypes.contains(dataType) && dataType != CalendarIntervalType)
+    val isPlain =
+      dataType.isInstanceOf[DecimalType] || (simpleTypes.contains(dataType) && dataType != CalendarIntervalType)
     if (value == null || isPlain) plainLiteral(value, dataType) else rowLiteral(value, dataType)
   }
 
   private def rowLiteral(value: Any, dataType: DataType): Rex = {
     val row = InterpretedUnsafeProjection.createProjection(Seq(Literal(value, dataType)))(InternalRow.empty)
     val run = new RowWriter().append(row).take()
-    val bytes = Rex.newBuilder.setLiteral(Rex.Literal.newBuilder.setBinary(ByteString.copyFrom(run.bytes, 0, run.length)))
+    val bytes =
+      Rex.newBuilder.setLiteral(Rex.Literal.newBuilder.setBinary(ByteString.copyFrom(run.bytes, 0, run.length)))
     Rex.newBuilder.setCast(Rex.Cast.newBuilder.setType(toSubstrait(dataType)).setInput(bytes)).build
   }
 
