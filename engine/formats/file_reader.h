@@ -7,6 +7,7 @@ namespace stoker {
 
 // What the scan wants of a split.
 struct ReadRequest {
+  // Of the columns and of the fields of their structs, depth first. Any after those are ignored.
   std::vector<std::string> names;
   Schema types;
   bool case_sensitive = false;

@@ -15,8 +15,7 @@ ScanSpec ReadParquetScan(const substrait_ReadRel* read, const stoker_Input* inpu
   spec.input = stoker_Input_index(input);
   spec.format = parquet::Format(
       {stoker_Input_ParquetFiles_datetimes_are_proleptic(files), stoker_Input_ParquetFiles_int96_is_proleptic(files)});
-  for (const upb_StringView name :
-       Items(substrait_NamedStruct_names, substrait_ReadRel_base_schema(read)).first(file_columns)) {
+  for (const upb_StringView name : Items(substrait_NamedStruct_names, substrait_ReadRel_base_schema(read))) {
     spec.request.names.emplace_back(View(name));
   }
   spec.request.types.assign(types.begin(), types.begin() + file_columns);

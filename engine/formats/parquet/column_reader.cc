@@ -2,8 +2,6 @@
 
 #include "core/batch.h"
 #include "core/copy.h"
-#include "core/simd.h"
-#include "formats/parquet/transcode.h"
 
 namespace stoker::parquet {
 
@@ -33,12 +31,10 @@ void ColumnReader::SeekTo(int64_t row) {
   while (next_row_ + rows_left_in_page_ <= row) {
     next_row_ += std::exchange(rows_left_in_page_, 0);
     page_ = {};
+    values_.ClosePage();
     const PageHeader& header = pages_.NextHeader();
     if (header.type == PageType::kDictionary) {
-      PageBytes entries = pages_.ReadBody().data;
-      CheckFile(header.values <= entries.cursor.remaining(), "a dictionary is smaller than its header says");
-      dictionary_ = column_.decode(pool_, entries, header.values, Selection::All(header.values));
-      dictionary_entries_ = header.values;
+      values_.SetDictionary(header, pages_.ReadBody().data);
     } else if (header.type == PageType::kData || header.type == PageType::kDataV2) {
       rows_left_in_page_ = header.values;
       if (next_row_ + header.values > row) OpenDataPage(header);
@@ -53,47 +49,27 @@ void ColumnReader::SeekTo(int64_t row) {
 }
 
 void ColumnReader::OpenDataPage(const PageHeader& header) {
+  CheckFile(column_.levels.definition == 0 || header.level_encoding == PageEncoding::kRle,
+            "a page's levels have an encoding that its chunk does not list");
   page_ = pages_.ReadBody();
-  ByteCursor& data = page_.data.cursor;
-  levels_ = RleDecoder({}, 0);
-  if (column_.element.repetition == Repetition::kOptional) {
-    CheckFile(header.level_encoding == PageEncoding::kRle,
-              "a page's levels have an encoding that its chunk does not list");
-    if (header.type == PageType::kData) {
-      page_.definition_levels = {page_.data.owner, ByteCursor(data.TakeSpan(data.Read<uint32_t>()))};
-    }
-    levels_ = RleDecoder(page_.definition_levels.cursor.rest(), 1);
-  }
-  page_has_codes_ =
-      header.encoding == PageEncoding::kPlainDictionary || header.encoding == PageEncoding::kRleDictionary;
-  if (page_has_codes_) {
-    CheckFile(dictionary_ != nullptr, "a page refers to a dictionary that is missing");
-    const int32_t width = data.remaining() == 0 ? 0 : data.Read<uint8_t>();
-    codes_ = RleDecoder(data.rest(), width);
-  } else {
-    page_.data = ToPlain(pool_, column_.element, header.encoding, page_.data, header.values);
-  }
+  levels_ = OpenLevels(header, column_.levels.definition, page_.definition_levels, page_.data);
+  values_.OpenPage(header, std::move(page_.data));
 }
 
 void ColumnReader::SkipInPage(int32_t count) {
-  if (column_.element.repetition == Repetition::kOptional && !levels_.SkipIfAll(1, count)) {
+  if (column_.levels.definition > 0 && !levels_.SkipIfAll(1, count)) {
     const Array<uint32_t> levels(pool_, count);
     levels_.Read(count, levels.data());
     count = static_cast<int32_t>(std::ranges::count(levels, 1));
   }
-  if (page_has_codes_) {
-    codes_.Skip(count);
-  } else {
-    column_.decode(pool_, page_.data, count, Selection::All(0));
-  }
+  values_.Skip(count);
 }
 
 VectorPtr ColumnReader::ReadInPage(int32_t count, const Selection& wanted) {
-  if (column_.element.repetition != Repetition::kOptional || levels_.SkipIfAll(1, count))
-    return ReadValues(count, wanted);
+  if (column_.levels.definition == 0 || levels_.SkipIfAll(1, count)) return values_.Read(count, wanted);
   const Array<uint32_t> levels(pool_, count);
   levels_.Read(count, levels.data());
-  if (std::ranges::count(levels, 1) == count) return ReadValues(count, wanted);
+  if (std::ranges::count(levels, 1) == count) return values_.Read(count, wanted);
   return ReadWithNulls(count, wanted, levels.data());
 }
 
@@ -109,39 +85,7 @@ VectorPtr ColumnReader::ReadWithNulls(int32_t count, const Selection& wanted, co
     for (int32_t i = 0; i < present.size(); ++i) builder.rows()[i] = value_of_row[wanted[present[i]]];
     positions = builder.Finish(present.size());
   }
-  const Placement values{ReadValues(value_count, positions), present};
-  if (present.is_all()) return values.values;
-  if (!values.values->is_dictionary()) return Assemble(pool_, column_.type, wanted.size(), {&values, 1});
-
-  SelectionBuilder codes(pool_, wanted.size());
-  std::fill_n(codes.rows(), wanted.size(), dictionary_entries_);
-  for (int32_t i = 0; i < present.size(); ++i) codes.rows()[present[i]] = values.values->indices()[i];
-  return Vector::Dictionary(DictionaryWithNull(), codes.Finish(wanted.size()));
-}
-
-// Added only when a null is met, since a vector that cannot have nulls takes the faster loops.
-VectorPtr ColumnReader::DictionaryWithNull() {
-  if (dictionary_->size() == dictionary_entries_) {
-    const std::array<VectorPtr, 2> parts = {dictionary_, Vector::Null(pool_, column_.type)};
-    dictionary_ = Concatenate(pool_, column_.type, parts);
-  }
-  return dictionary_;
-}
-
-VectorPtr ColumnReader::ReadValues(int32_t count, const Selection& wanted) {
-  if (!page_has_codes_) return column_.decode(pool_, page_.data, count, wanted);
-  SelectionBuilder builder(pool_, count);
-  codes_.Read(count, reinterpret_cast<uint32_t*>(builder.rows()));
-  const Selection codes = builder.Finish(count).Pick(pool_, wanted);
-  const uint32_t greatest = Vectorized([rows = codes.rows(), size = codes.size()] {
-    uint32_t most = 0;
-    for (int32_t i = 0; i < size; ++i) most = std::max(most, static_cast<uint32_t>(rows[i]));
-    return most;
-  });
-  CheckFile(codes.empty() || greatest < static_cast<uint32_t>(dictionary_entries_), "a code is beyond its dictionary");
-  const VectorPtr values = Vector::Dictionary(dictionary_, codes);
-  // Numbers are compared and added faster than their codes are followed.
-  return values->storage() == Storage::kString ? values : Flatten(pool_, values);
+  return values_.Spread(values_.Read(value_count, positions), present, wanted.size());
 }
 
 }  // namespace stoker::parquet

@@ -18,6 +18,11 @@ Annotation FromConvertedType(int32_t converted) {
     case 4:   // ENUM
     case 19:  // JSON
       return Annotation::kText;
+    case 1:  // MAP
+    case 2:  // MAP_KEY_VALUE
+      return Annotation::kMap;
+    case 3:
+      return Annotation::kList;
     case 5:
       return Annotation::kDecimal;
     case 6:
@@ -46,6 +51,8 @@ void ParseLogicalType(const Value& type, SchemaElement& element) {
   element.annotation = Annotation::kOther;
   type.Struct([&](int64_t kind, const Value& detail) {
     if (kind == 1 || kind == 4 || kind == 12) element.annotation = Annotation::kText;
+    if (kind == 2) element.annotation = Annotation::kMap;
+    if (kind == 3) element.annotation = Annotation::kList;
     if (kind == 6) element.annotation = Annotation::kDate;
     if (kind == 8) ParseTimestampType(detail, element);
     if (kind == 5) {
@@ -93,6 +100,7 @@ void ParseColumnMetadata(const Value& value, ColumnChunk& chunk) {
   value.Struct([&](int64_t id, const Value& field) {
     if (id == 2) field.List([&](const Value& encoding) { chunk.encodings |= 1U << (encoding.Int32() & 31); });
     if (id == 4) chunk.compression = Compression{field.Int32()};
+    if (id == 5) chunk.values = field.Integer();
     if (id == 6) chunk.uncompressed_size = field.Integer();
     if (id == 7) chunk.compressed_size = field.Integer();
     if (id == 9) chunk.data_page_offset = field.Integer();
@@ -188,6 +196,7 @@ PageHeader ParsePageHeader(ByteSpan bytes) {
       if (inner_id == 1) header.values = inner.Int32();
       if (inner_id == 2) header.encoding = PageEncoding{inner.Int32()};
       if (inner_id == 3 && id == 5) header.level_encoding = PageEncoding{inner.Int32()};
+      if (inner_id == 4 && id == 5) header.repetition_encoding = PageEncoding{inner.Int32()};
     });
   });
   header.size = reader.position() - bytes.data();

@@ -40,6 +40,8 @@ enum class Annotation : uint8_t {
   kDate,
   kTimestampMillis,
   kTimestampMicros,
+  kList,
+  kMap,
   kOther,
 };
 
@@ -64,6 +66,7 @@ struct ColumnChunk {
   bool is_plaintext_and_here = false;
   Compression compression = Compression::kNone;
   uint32_t encodings = 0;  // A bit for each.
+  int64_t values = 0;
   int64_t uncompressed_size = 0;
   int64_t compressed_size = 0;
   int64_t data_page_offset = 0;
@@ -99,6 +102,7 @@ struct PageHeader {
   int32_t values = 0;
   PageEncoding encoding = PageEncoding::kPlain;
   PageEncoding level_encoding = PageEncoding::kRle;
+  PageEncoding repetition_encoding = PageEncoding::kRle;
   int32_t definition_bytes = 0;
   int32_t repetition_bytes = 0;
   bool is_compressed = true;

@@ -90,12 +90,14 @@ PageBytes PageStream::Expand(ByteSpan stored, int64_t size, bool is_compressed) 
 Page PageStream::ReadBody() {
   ByteCursor body(
       Fetch(next_offset_ - header_.compressed_size, header_.compressed_size).first(header_.compressed_size));
-  body.Take(header_.repetition_bytes);
-  const PageBytes levels{header_.definition_bytes > 0 ? window_ : nullptr,
-                         ByteCursor(body.TakeSpan(header_.definition_bytes))};
+  const auto take = [&](int32_t bytes) {
+    return PageBytes{bytes > 0 ? window_ : nullptr, ByteCursor(body.TakeSpan(bytes))};
+  };
+  const PageBytes repetitions = take(header_.repetition_bytes);
+  const PageBytes definitions = take(header_.definition_bytes);
   const int64_t size = int64_t{header_.uncompressed_size} - header_.repetition_bytes - header_.definition_bytes;
   CheckFile(size >= 0, "a page is smaller than its levels");
-  return {levels, Expand(body.rest(), size, header_.is_compressed)};
+  return {repetitions, definitions, Expand(body.rest(), size, header_.is_compressed)};
 }
 
 }  // namespace stoker::parquet

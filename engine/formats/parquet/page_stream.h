@@ -14,6 +14,7 @@ struct PageBytes {
 
 struct Page {
   // Only a version 2 page keeps its levels apart.
+  PageBytes repetition_levels;
   PageBytes definition_levels;
   PageBytes data;
 };
@@ -25,6 +26,7 @@ class PageStream {
  public:
   PageStream(MemoryPool& pool, InputFile& file, const ColumnChunk& chunk, int64_t window_bytes, ReadCounters& counters);
 
+  bool at_end() const { return next_offset_ >= end_offset_; }
   // Passes over the body of the page before, which is then neither read nor decompressed.
   const PageHeader& NextHeader();
   Page ReadBody();

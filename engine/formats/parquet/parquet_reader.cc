@@ -1,8 +1,10 @@
 #include "formats/parquet/parquet_reader.h"
 
 #include "core/batch.h"
+#include "formats/parquet/column_reader.h"
+#include "formats/parquet/nested_reader.h"
+#include "formats/parquet/schema_match.h"
 #include "formats/parquet/statistics.h"
-#include "text/utf8.h"
 
 namespace stoker::parquet {
 namespace {
@@ -12,32 +14,8 @@ constexpr int32_t kFirstCommonDay = -141'427;
 constexpr int64_t kFirstCommonMicros = -2'208'988'800'000'000;
 
 constexpr int64_t kAllWindowsBytes = 4 * kMegabyte;
-
-bool EqualIgnoringAsciiCase(std::string_view left, std::string_view right) {
-  const auto lower = [](char letter) { return letter >= 'A' && letter <= 'Z' ? letter + ('a' - 'A') : letter; };
-  return std::ranges::equal(left, right, {}, lower, lower);
-}
-
-struct TopLevelField {
-  const SchemaElement* element;
-  size_t first_leaf;
-};
-
-std::vector<TopLevelField> TopLevelFields(const Footer& footer) {
-  std::vector<TopLevelField> fields;
-  size_t leaves = 0;
-  int64_t descendants_left = 0;
-  for (const SchemaElement& element : std::span(footer.schema).subspan(1)) {
-    if (descendants_left == 0) {
-      fields.push_back({&element, leaves});
-    } else {
-      --descendants_left;
-    }
-    descendants_left += std::max(element.children, 0);
-    leaves += element.type && element.children <= 0 ? 1 : 0;
-  }
-  return fields;
-}
+// A member of a nested value has a view while it is decoded, and a slot and padding after.
+constexpr double kBytesPerMember = 32;
 
 // The same rule as parquet-java's, so that each row group is read once whichever reader gets each split.
 bool BelongsToSplit(const RowGroup& group, const FileSplit& split) {
@@ -59,23 +37,24 @@ class ParquetReader final : public FileReader {
 
   // False if the split has something that only Spark's reader handles.
   bool Prepare(const FileSplit& split, const ReadRequest& request, CalendarDefaults calendar) {
-    types_ = request.types;
-    if (footer_.is_encrypted || !MatchColumns(request)) return false;
+    std::optional<SchemaMatch> match = footer_.is_encrypted ? std::nullopt : MatchSchema(footer_, request);
+    if (!match) return false;
+    fields_ = std::move(match->fields);
+    columns_ = std::move(match->columns);
     bool readable = true;
     int64_t skipped = 0;
     ForEachRowGroup(footer_, [&](const RowGroup& group) {
       if (!BelongsToSplit(group, split) || group.rows == 0) return;
-      RowGroup wanted{group.rows, std::nullopt, std::vector<ColumnChunk>(columns_.size())};
-      std::vector<ColumnStatistics> statistics(columns_.size(), {.may_have_values = false});
-      for (size_t i = 0; i < columns_.size(); ++i) {
-        const std::optional<Column>& column = columns_[i];
-        if (!column) continue;
-        CheckFile(column->leaf < group.columns.size(), "a row group lacks a column");
-        const ColumnChunk& chunk = wanted.columns[i] = group.columns[column->leaf];
-        statistics[i] = StatisticsOf(pool_, footer_, *column, chunk, group.rows);
-        readable &= CanDecode(*column, chunk) && !MayNeedRebase(*column, statistics[i], calendar);
+      RowGroup wanted{group.rows, std::nullopt, {}};
+      std::vector<ColumnStatistics> statistics;
+      for (const Column& column : columns_) {
+        CheckFile(column.leaf < group.columns.size(), "a row group lacks a column");
+        const ColumnChunk& chunk = wanted.columns.emplace_back(group.columns[column.leaf]);
+        statistics.push_back(
+            StatisticsOf(pool_, footer_, column, chunk, column.levels.repetition > 0 ? chunk.values : group.rows));
+        readable &= CanDecode(column, chunk) && !MayNeedRebase(column, statistics.back(), calendar);
       }
-      if (request.predicate(statistics)) {
+      if (request.predicate(StatisticsOfFields(statistics))) {
         groups_.push_back(std::move(wanted));
       } else {
         ++skipped;
@@ -97,33 +76,47 @@ class ParquetReader final : public FileReader {
   }
 
   VectorPtr Read(int32_t column, const Selection& rows) override {
-    if (readers_[column] == nullptr) return Vector::Constant(Vector::Null(pool_, types_[column]), rows.size());
-    return readers_[column]->Read(first_row_, rows);
+    const Field& field = fields_[column];
+    if (!field.column) return Vector::Constant(Vector::Null(pool_, field.type), rows.size());
+    FieldReader& reader = readers_[column];
+    return field.type.is_nested() ? ReadNested(field, reader, rows) : reader.flat->Read(first_row_, rows);
   }
 
  private:
-  bool MatchColumns(const ReadRequest& request) {
-    const std::vector<TopLevelField> fields = TopLevelFields(footer_);
-    for (size_t i = 0; i < request.names.size(); ++i) {
-      const std::string& name = request.names[i];
-      std::optional<Column>& column = columns_.emplace_back();
-      for (const auto& [element, first_leaf] : fields) {
-        if (request.case_sensitive ? element->name != name : !EqualIgnoringAsciiCase(element->name, name)) continue;
-        if (column || element->children > 0 || element->repetition == Repetition::kRepeated) return false;
-        column = Column{*element, request.types[i], MakePlainDecoder(*element, request.types[i]), first_leaf};
-        if (!column->decode) return false;
-      }
-      // Whether the column is missing, or spelled in another case, is then for Java's rules to say.
-      if (!column && !request.case_sensitive && !IsAscii(name)) return false;
+  struct FieldReader {
+    std::unique_ptr<ColumnReader> flat;
+    std::vector<std::unique_ptr<LeafReader>> leaves;
+    int64_t next_row = 0;
+  };
+
+  VectorPtr ReadNested(const Field& field, FieldReader& reader, const Selection& rows) {
+    while (reader.next_row < first_row_) {
+      const auto count = static_cast<int32_t>(std::min<int64_t>(first_row_ - reader.next_row, kMaxBatchRows));
+      for (const auto& leaf : reader.leaves) leaf->Read(count, Selection::All(0));
+      reader.next_row += count;
     }
-    return true;
+    std::vector<LeafEntries> entries;
+    entries.reserve(reader.leaves.size());
+    for (const auto& leaf : reader.leaves) entries.push_back(leaf->Read(batch_rows_, rows));
+    reader.next_row += batch_rows_;
+    return AssembleNested(pool_, field, entries);
+  }
+
+  std::vector<ColumnStatistics> StatisticsOfFields(const std::vector<ColumnStatistics>& of_columns) const {
+    std::vector<ColumnStatistics> statistics;
+    for (const Field& field : fields_) {
+      const bool is_flat = field.column && !field.type.is_nested();
+      statistics.push_back(is_flat ? of_columns[*field.column]
+                                   : ColumnStatistics{.may_have_values = field.column.has_value()});
+    }
+    return statistics;
   }
 
   static bool CanDecode(const Column& column, const ColumnChunk& chunk) {
     const auto lists = [&](PageEncoding encoding) {
       return (chunk.encodings >> static_cast<int32_t>(encoding) & 1) != 0;
     };
-    const bool has_old_levels = column.element.repetition == Repetition::kOptional && !lists(PageEncoding::kRle);
+    const bool has_old_levels = column.levels.definition > 0 && !lists(PageEncoding::kRle);
     const bool has_unknown_encoding = chunk.encodings >> static_cast<int32_t>(PageEncoding::kByteStreamSplit) > 1;
     return chunk.is_plaintext_and_here && IsSupported(chunk.compression) && !has_old_levels && !has_unknown_encoding;
   }
@@ -147,14 +140,26 @@ class ParquetReader final : public FileReader {
   void OpenGroup(const RowGroup& group) {
     const int64_t window = std::clamp(kAllWindowsBytes / (std::ssize(columns_) + 1), 32 * kKilobyte, 256 * kKilobyte);
     double row_bytes = 1;
-    for (size_t i = 0; i < columns_.size(); ++i) {
-      const std::optional<Column>& column = columns_[i];
-      readers_.push_back(column ? std::make_unique<ColumnReader>(
-                                      pool_, *column, PageStream(pool_, file_, group.columns[i], window, counters_))
-                                : nullptr);
-      row_bytes +=
-          std::max<double>(WidthOf(types_[i].storage()),
-                           static_cast<double>(group.columns[i].uncompressed_size) / static_cast<double>(group.rows));
+    readers_.resize(fields_.size());
+    // A field's columns run up to the first of the next field.
+    size_t end = columns_.size();
+    for (size_t i = fields_.size(); i-- > 0;) {
+      const size_t first = fields_[i].column.value_or(end);
+      for (size_t column = first; column < end; ++column) {
+        const ColumnChunk& chunk = group.columns[column];
+        PageStream pages(pool_, file_, chunk, window, counters_);
+        const auto per_row = [&](int64_t total) {
+          return std::max(0.0, static_cast<double>(total) / static_cast<double>(group.rows));
+        };
+        row_bytes += std::max<double>(WidthOf(columns_[column].type.storage()), per_row(chunk.uncompressed_size));
+        if (fields_[i].type.is_nested()) {
+          readers_[i].leaves.push_back(std::make_unique<LeafReader>(pool_, columns_[column], std::move(pages)));
+          row_bytes += kBytesPerMember * per_row(chunk.values);
+        } else {
+          readers_[i].flat = std::make_unique<ColumnReader>(pool_, columns_[column], std::move(pages));
+        }
+      }
+      end = first;
     }
     max_batch_rows_ = std::clamp<int64_t>(static_cast<int64_t>(kBatchBytes / row_bytes), 1, kBatchRows);
     first_row_ = 0;
@@ -164,15 +169,13 @@ class ParquetReader final : public FileReader {
   InputFile& file_;
   ReadCounters& counters_;
   Footer footer_;
-  Schema types_;
-
-  // Empty for a column that the file lacks.
-  std::vector<std::optional<Column>> columns_;
+  std::vector<Field> fields_;
+  std::vector<Column> columns_;
 
   // With the chunks of the requested columns only.
   std::vector<RowGroup> groups_;
   size_t next_group_ = 0;
-  std::vector<std::unique_ptr<ColumnReader>> readers_;
+  std::vector<FieldReader> readers_;
   int64_t max_batch_rows_ = 0;
   int64_t first_row_ = 0;
   int32_t batch_rows_ = 0;

@@ -120,8 +120,10 @@ PlainDecoder MakePlainDecoder(const SchemaElement& column, Type type) {
     case TypeKind::kShort:
       return if_stored_as(PhysicalType::kInt32, Numbers<int16_t, int32_t>(type));
     case TypeKind::kInt:
+    case TypeKind::kYearMonthInterval:
       return if_stored_as(PhysicalType::kInt32, Numbers<int32_t>(type));
     case TypeKind::kLong:
+    case TypeKind::kDayTimeInterval:
       return if_stored_as(PhysicalType::kInt64, Numbers<int64_t>(type));
     case TypeKind::kFloat:
       return if_stored_as(PhysicalType::kFloat, Numbers<float>(type));

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "formats/parquet/column_reader.h"
+#include "core/range_predicate.h"
+#include "formats/parquet/column.h"
 
 namespace stoker::parquet {
 

@@ -52,7 +52,7 @@ class PlanWriter(lowering: Lowering) {
 
   def read(input: Input.Builder, output: Seq[Attribute]): ReadRel.Builder = {
     val schema = NamedStruct.newBuilder.setStruct(Types.struct(output.map(_.dataType)))
-    output.foreach(column => schema.addNames(column.name))
+    output.foreach(column => (column.name +: Types.fieldNames(column.dataType)).foreach(schema.addNames))
     ReadRel.newBuilder
       .setBaseSchema(schema)
       .setExtensionTable(ReadRel.ExtensionTable.newBuilder.setDetail(Messages.pack(input.build)))

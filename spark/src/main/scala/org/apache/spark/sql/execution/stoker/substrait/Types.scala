@@ -101,6 +101,15 @@ object Types {
     result.build
   }
 
+  /** Of all the structs within a type, depth first. */
+  def fieldNames(dataType: DataType): Seq[String] = dataType match {
+    case array: ArrayType => fieldNames(array.elementType)
+    case map: MapType => fieldNames(map.keyType) ++ fieldNames(map.valueType)
+    case fields: StructType => fields.flatMap(field => field.name +: fieldNames(field.dataType))
+    case custom: UserDefinedType[_] => fieldNames(custom.sqlType)
+    case _ => Nil
+  }
+
   def struct(types: Seq[DataType]): Type.Struct =
     types.foldLeft(Type.Struct.newBuilder)((struct, field) => struct.addTypes(toSubstrait(field))).build
 

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "formats/parquet/plain_decoder.h"
+
+namespace stoker::parquet {
+
+// How many repeated, and how many optional or repeated fields lie on the way to a place in the schema.
+struct Levels {
+  uint8_t repetition = 0;
+  uint8_t definition = 0;
+};
+
+// A leaf of a file's schema, and how to read it as one of Spark's types.
+struct Column {
+  SchemaElement element;
+  Type type;
+  PlainDecoder decode;
+  // Among the leaves of the file's schema, which is the order of a row group's chunks.
+  size_t leaf;
+  Levels levels;
+};
+
+// A requested column, or a member of one, as a file has it.
+struct Field {
+  Type type;
+  // Of the columns that are read, the one with this field's values, or else the first beneath it.
+  // Empty for a field that the file lacks.
+  std::optional<size_t> column;
+  // From which definition level on it is not null.
+  uint8_t defined_at = 0;
+  // Those of the entries of an array or a map.
+  Levels entry_levels;
+  std::vector<Field> members;
+};
+
+}  // namespace stoker::parquet

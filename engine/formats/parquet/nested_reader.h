@@ -1,0 +1,50 @@
+#pragma once
+
+#include "formats/parquet/value_decoder.h"
+
+namespace stoker::parquet {
+
+// What one leaf has for some rows: a pair of levels for each entry, and a value for each entry that is fully defined.
+struct LeafEntries {
+  Array<uint8_t> repetitions;
+  Array<uint8_t> definitions;
+  VectorPtr values;
+};
+
+// Decodes the chunk of a leaf of a nested column, front to back. A row may span pages.
+class LeafReader {
+ public:
+  LeafReader(MemoryPool& pool, const Column& column, PageStream pages)
+      : pool_(pool),
+        column_(column),
+        pages_(std::move(pages)),
+        values_(pool, column),
+        repetitions_(pool),
+        definitions_(pool) {}
+
+  // The entries of those of the next `count` rows that are among the ascending `wanted`.
+  LeafEntries Read(int32_t count, const Selection& wanted);
+
+ private:
+  bool DecodeMoreLevels();
+  bool OpenNextPage();
+
+  MemoryPool& pool_;
+  const Column& column_;
+  PageStream pages_;
+  ValueDecoder values_;
+
+  Page page_;
+  int32_t levels_left_in_page_ = 0;
+  RleDecoder repetition_decoder_;
+  RleDecoder definition_decoder_;
+  // A stretch of the open page.
+  Array<uint32_t> repetitions_;
+  Array<uint32_t> definitions_;
+  int32_t next_entry_ = 0;
+};
+
+// Puts a nested column together. `leaves` has the entries of its columns, the first of which is `field.column`.
+VectorPtr AssembleNested(MemoryPool& pool, const Field& field, std::span<const LeafEntries> leaves);
+
+}  // namespace stoker::parquet
