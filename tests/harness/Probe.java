@@ -78,7 +78,7 @@ public final class Probe {
   }
 
   @SuppressWarnings("deprecation") // Spark 3.5 has only getErrorClass.
-  private static Map<String, Object> describe(Throwable failure, boolean isRejection) {
+  static Map<String, Object> describe(Throwable failure, boolean isRejection) {
     List<Throwable> chain = ExceptionUtils.getThrowableList(failure);
     String errorClass = chain.get(chain.size() - 1).getClass().getName();
     for (Throwable cause : chain) {
@@ -107,7 +107,7 @@ public final class Probe {
   }
 
   /** One of Spark's internal values, as something that JSON holds without loss. */
-  private static Object plain(Object value, DataType type) {
+  static Object plain(Object value, DataType type) {
     if (value == null || value instanceof Boolean)
       return value;
     if (value instanceof Float single)

@@ -49,13 +49,13 @@ SETTINGS = {
 }
 
 
-def compiled_probe():
-    source = HERE / "Probe.java"
-    classes = BUILD / "probe" / f"{pyspark.__version__}-{hashlib.sha256(source.read_bytes()).hexdigest()[:12]}"
+def compiled(*sources):
+    digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
+    classes = BUILD / "probe" / f"{pyspark.__version__}-{digest[:12]}"
     if not (classes / ".compiled").exists():
         javac = Path(os.environ["JAVA_HOME"], "bin", "javac") if "JAVA_HOME" in os.environ else "javac"
-        jars = Path(pyspark.__file__).parent / "jars" / "*"
-        subprocess.run([javac, "-proc:none", "-cp", jars, "-d", classes, source], check=True)
+        jars = os.pathsep.join([str(Path(pyspark.__file__).parent / "jars" / "*"), str(jar_path())])
+        subprocess.run([javac, "-proc:none", "-cp", jars, "-d", classes, *sources], check=True)
         (classes / ".compiled").touch()
     return classes
 
@@ -71,7 +71,7 @@ class Spark:
             "spark.jars": str(jar_path()),
             "spark.local.dir": str(self.local_dir),
             "spark.sql.warehouse.dir": str(folder / "warehouse"),
-            "spark.driver.extraClassPath": str(compiled_probe()),
+            "spark.driver.extraClassPath": str(compiled(HERE / "Probe.java")),
             "spark.driver.extraJavaOptions": " ".join(JAVA_OPTIONS),
         }
         conf = pyspark.SparkConf(loadDefaults=False).setAll((SETTINGS | own | (settings or {})).items())

@@ -1,0 +1,232 @@
+package org.stoker.tests;
+
+import static org.stoker.tests.Analysis.named;
+import static org.stoker.tests.Analysis.seq;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.util.*;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.TaskContextImpl;
+import org.apache.spark.executor.TaskMetrics;
+import org.apache.spark.memory.TaskMemoryManager;
+import org.apache.spark.rdd.RDD;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.QueryPlanningTracker;
+import org.apache.spark.sql.catalyst.expressions.*;
+import org.apache.spark.sql.catalyst.expressions.codegen.GenerateUnsafeProjection;
+import org.apache.spark.sql.catalyst.optimizer.*;
+import org.apache.spark.sql.catalyst.plans.Inner$;
+import org.apache.spark.sql.catalyst.plans.logical.*;
+import org.apache.spark.sql.classic.Dataset;
+import org.apache.spark.sql.classic.SparkSession;
+import org.apache.spark.sql.execution.LocalTableScanExec;
+import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.stoker.Disabled;
+import org.apache.spark.sql.execution.stoker.nodes.*;
+import org.apache.spark.sql.execution.stoker.substrait.Lowered;
+import org.apache.spark.sql.execution.stoker.substrait.Lowering;
+import org.apache.spark.sql.types.DataType;
+import scala.Option;
+import scala.collection.immutable.Map$;
+import scala.jdk.javaapi.CollectionConverters;
+
+/**
+ * Evaluates expressions over one table in Spark's interpreter and in the engine. The engine's plans run on the calling
+ * thread, since a Spark job for each would take most of the time.
+ */
+public final class Fuzzer {
+  private static final ObjectMapper JSON = new ObjectMapper();
+  private static final AtomicLong TASK_IDS = new AtomicLong(1L << 40);
+  private static final int ERRORS_CHECKED = 3;
+
+  private record Raised(Object errorClass) {}
+
+  private final SparkSession session;
+  private final Random random;
+  private final List<Attribute> columns;
+  private final List<InternalRow> rows;
+  private final Attribute id;
+  private final SparkPlan flat;
+  private final SparkPlan dictionary;
+
+  public Fuzzer(SparkSession session, Dataset<?> table, long seed) {
+    this.session = session;
+    random = new Random(seed);
+    rows = List.of(table.queryExecution().executedPlan().executeCollect());
+    columns = CollectionConverters.asJava(table.queryExecution().analyzed().output());
+    id = columns.get(0);
+    SparkSession.setActiveSession(session);
+    flat = source(columns, rows);
+
+    // A join gives each row several times, as indexes into its table.
+    Attribute key = id.newInstance();
+    var keys =
+        IntStream.range(0, 3 * rows.size()).mapToObj(i -> new GenericInternalRow(new Object[] {i * 7 % rows.size()}));
+    dictionary = new StokerShuffledHashJoinExec(seq(List.of(key)), seq(List.of(id)), Inner$.MODULE$,
+        BuildRight$.MODULE$, Option.empty(), source(List.of(key), keys.toList()), flat, false);
+  }
+
+  /** From and to a JSON array. A verdict has a "type" if the expression was checked, and may have a "difference". */
+  public String check(String texts) throws Exception {
+    SparkSession.setActiveSession(session);
+    List<Map<String, String>> verdicts = new ArrayList<>();
+    for (String text : JSON.readValue(texts, String[].class)) {
+      Map<String, String> verdict = new HashMap<>();
+      Expression expression = compile(text);
+      if (expression != null && hasKernel(expression)) {
+        verdict.put("type", expression.dataType().catalogString());
+        new Trial(expression).difference().ifPresent(difference -> verdict.put("difference", difference));
+      }
+      verdicts.add(verdict);
+    }
+    return JSON.writeValueAsString(verdicts);
+  }
+
+  /** Null if Spark rejects it. */
+  private Expression compile(String text) {
+    try {
+      Expression parsed = session.sessionState().sqlParser().parseExpression(text);
+      LogicalPlan relation = new LocalRelation(seq(columns), seq(List.of()), false, Option.empty());
+      LogicalPlan plan = new Project(seq(List.of(named(parsed, "result"))), relation);
+      plan = session.sessionState().analyzer().executeAndCheck(plan, new QueryPlanningTracker(Option.empty()));
+      plan = RewriteWithExpression.apply(ReplaceExpressions.apply(plan));
+      plan = OptimizeIn.apply(ConstantFolding.apply(CollapseProject.apply(plan, true)));
+      return plan instanceof Project project && project.child() instanceof LocalRelation
+          ? ((Alias) project.projectList().head()).child()
+          : null;
+    } catch (Exception rejection) {
+      return null;
+    }
+  }
+
+  private static boolean hasKernel(Expression expression) {
+    return expression.deterministic() && new Lowering(new Disabled("")).lower(expression) instanceof Lowered.Call call
+        && !call.name().equals(Lowered.Bridge());
+  }
+
+  private static SparkPlan source(List<Attribute> output, List<? extends InternalRow> content) {
+    return new StokerRowToColumnarExec(new LocalTableScanExec(seq(output), seq(content), Option.empty()));
+  }
+
+  private final class Trial {
+    private final Expression expression;
+    private final DataType type;
+    private final Expression bound;
+    private final List<Object> expected;
+
+    Trial(Expression expression) {
+      this.expression = expression;
+      type = expression.dataType();
+      bound = BindReferences.bindReference(expression, new package$.AttributeSeq(seq(columns)), false);
+      UnsafeProjection interpreter = InterpretedUnsafeProjection.createProjection(seq(List.of(bound)));
+      expected = rows.stream().map(row -> outcome(interpreter::apply, row)).toList();
+    }
+
+    Optional<String> difference() {
+      List<Integer> failing = new ArrayList<>();
+      for (int row = 0; row < rows.size(); ++row) {
+        if (expected.get(row) instanceof Raised)
+          failing.add(row);
+      }
+      Collections.shuffle(failing, random);
+      List<Integer> alone = new ArrayList<>(failing.subList(0, Math.min(failing.size(), ERRORS_CHECKED)));
+      try {
+        Expression isFailing = new In(id, seq(failing.stream().map(Literal::apply).toList()));
+        Expression guarded = failing.isEmpty() ? expression : new If(isFailing, new Literal(null, type), expression);
+        for (InternalRow result : run(guarded, encodedAtRandom())) {
+          int row = result.getInt(1);
+          Object actual = valueOf(result);
+          if (!failing.contains(row) && !agrees(row, actual))
+            return Optional.of(describe(row, actual));
+        }
+      } catch (Throwable failure) {
+        // The rows alone tell which one raised, and whether Spark's generated code does too.
+        alone = IntStream.range(0, rows.size()).boxed().toList();
+        if (alone.stream().allMatch(row -> failing.contains(row) || !(runAlone(row) instanceof Raised)))
+          return Optional.of("Stoker raises " + failure + " for the batch, and for no row alone");
+      }
+      return alone.stream()
+          .filter(row -> !agrees(row, runAlone(row)))
+          .findFirst()
+          .map(row -> describe(row, runAlone(row)));
+    }
+
+    private SparkPlan encodedAtRandom() {
+      return switch (random.nextInt(8)) {
+        case 0, 1, 2 -> flat;
+        case 3, 4 -> dictionary;
+        case 5, 6 ->
+          new StokerFilterExec(seq(List.of(new Not(new EqualTo(id, Literal.apply(random.nextInt(9)))))), flat);
+        default -> constant(rows.get(random.nextInt(rows.size())));
+      };
+    }
+
+    private SparkPlan constant(InternalRow row) {
+      List<NamedExpression> values = new ArrayList<>();
+      for (int index = 0; index < columns.size(); ++index) {
+        Attribute column = columns.get(index);
+        if (column != id && !expression.references().contains(column))
+          continue;
+        Literal value = new Literal(row.get(index, column.dataType()), column.dataType());
+        values.add(new Alias(value, column.name(), column.exprId(), seq(List.of()), Option.empty(), seq(List.of())));
+      }
+      return new StokerProjectExec(seq(values), flat);
+    }
+
+    private Object runAlone(int row) {
+      SparkPlan input = new StokerFilterExec(seq(List.of(new EqualTo(id, Literal.apply(row)))), flat);
+      return outcome(ignored -> run(expression, input).get(0), null);
+    }
+
+    // Spark's two evaluators differ in some corners. Queries run the generated code.
+    private boolean agrees(int row, Object actual) {
+      return Objects.equals(expected.get(row), actual)
+          || Objects.equals(
+              outcome(
+                  input -> GenerateUnsafeProjection.generate(seq(List.of(bound)), false).apply(input), rows.get(row)),
+              actual);
+    }
+
+    private Object outcome(Function<InternalRow, InternalRow> evaluate, InternalRow row) {
+      try {
+        return valueOf(evaluate.apply(row));
+      } catch (Throwable failure) {
+        return new Raised(Probe.describe(failure, false).get("error_class"));
+      }
+    }
+
+    private Object valueOf(InternalRow result) {
+      return result.isNullAt(0) ? null : Probe.plain(result.get(0, type), type);
+    }
+
+    private String describe(int row, Object actual) {
+      Map<String, Object> inputs = new LinkedHashMap<>();
+      for (int index = 0; index < columns.size(); ++index) {
+        Attribute column = columns.get(index);
+        if (expression.references().contains(column))
+          inputs.put(column.name() + " " + column.dataType().simpleString(),
+              Probe.plain(rows.get(row).get(index, column.dataType()), column.dataType()));
+      }
+      return "Spark gives " + expected.get(row) + ", Stoker " + actual + ", for " + inputs;
+    }
+  }
+
+  /** Rows of the expression's value and the id. */
+  private List<InternalRow> run(Expression expression, SparkPlan input) {
+    RDD<InternalRow> results = new StokerProjectExec(seq(List.of(named(expression, "result"), id)), input).execute();
+    long task = TASK_IDS.incrementAndGet();
+    TaskContextImpl context =
+        new TaskContextImpl(0, 0, 0, task, 0, 1, new TaskMemoryManager(SparkEnv.get().memoryManager(), task),
+            new Properties(), SparkEnv.get().metricsSystem(), TaskMetrics.empty(), 1, Map$.MODULE$.empty());
+    List<InternalRow> copies = new ArrayList<>();
+    try {
+      results.iterator(results.partitions()[0], context).foreach(row -> copies.add(row.copy()));
+    } finally {
+      context.markTaskCompleted(Option.empty());
+    }
+    return copies;
+  }
+}

@@ -1,0 +1,1 @@
+"""Tests that cover all of Spark's functions: its own examples, and random expressions."""
