@@ -12,7 +12,7 @@ COLOURS = {STOCK: "#9a9a9a", STOKER: "#d9541e", LIMITED: "#f0b08c", DUCKDB: "#35
 def header(sides: list[str]) -> str:
     times = "".join(f"{side + ' s':>10}" for side in sides)
     speedups = "".join(f"{side + ' x':>10}" for side in sides if side != STOCK)
-    return f"{'query':<6}{times}{speedups}  answers  Stoker's speed-up"
+    return f"{'query':<13}{times}{speedups}  answers  Stoker's speed-up"
 
 
 def line(result: Result) -> str:
@@ -21,7 +21,7 @@ def line(result: Result) -> str:
     speedups = "".join(f"{stock / seconds:10.1f}" for side, seconds in result.seconds.items() if side != STOCK)
     answers = f"{' and '.join(result.wrong_sides)} DIFFER" if result.wrong_sides else "match"
     bar = "#" * round(BAR_CHARACTERS_PER_TIME * stock / result.seconds[STOKER])
-    return f"{result.query:<6}{times}{speedups}  {answers:<7}  {bar}"
+    return f"{result.query:<13}{times}{speedups}  {answers:<7}  {bar}"
 
 
 def draw(results: list[Result], title: str, path: Path) -> None:
