@@ -55,7 +55,7 @@ FAMILIES = {
     "bits": "big & id, big ^ id, shiftleft(big, small), bit_count(big), hex(big)",
     "arrays": "sort_array(numbers), array_distinct(numbers), array_contains(numbers, 7), slice(numbers, 1, 3)",
     "maps": "properties['lang'], properties['k3'], map_keys(properties), map(text, small), struct(id, text)",
-    "lambdas": "transform(numbers, n -> n + small), filter(numbers, n -> n > 9), aggregate(numbers, 0, (a, n) -> a + n)",
+    "lambdas": "transform(numbers, n -> n + small), filter(numbers, n -> n > 9), reduce(numbers, 0, (a, n) -> a + n)",
     "csv": "from_csv(line, 'a LONG, b STRING, c DOUBLE'), to_csv(struct(id, text, small))",
     "json": "from_json(document, 'id LONG, items ARRAY<STRUCT<sku: INT>>'), to_json(struct(id, text, numbers))",
     "1 path": f"get_json_object(document, '$.{PATHS[-1]}')",

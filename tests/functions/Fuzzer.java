@@ -29,6 +29,7 @@ import org.apache.spark.sql.execution.stoker.nodes.*;
 import org.apache.spark.sql.execution.stoker.substrait.Lowered;
 import org.apache.spark.sql.execution.stoker.substrait.Lowering;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
 import scala.Option;
 import scala.collection.immutable.Map$;
 import scala.jdk.javaapi.CollectionConverters;
@@ -107,6 +108,10 @@ public final class Fuzzer {
         && !call.name().equals(Lowered.Bridge());
   }
 
+  private static Literal number(int value) {
+    return new Literal(value, DataTypes.IntegerType);
+  }
+
   private static SparkPlan source(List<Attribute> output, List<? extends InternalRow> content) {
     return new StokerRowToColumnarExec(new LocalTableScanExec(seq(output), seq(content), Option.empty()));
   }
@@ -120,7 +125,8 @@ public final class Fuzzer {
     Trial(Expression expression) {
       this.expression = expression;
       type = expression.dataType();
-      bound = BindReferences.bindReference(expression, new package$.AttributeSeq(seq(columns)), false);
+      bound = BindReferences.bindReference(
+          expression, org.apache.spark.sql.catalyst.expressions.package$.MODULE$.AttributeSeq(seq(columns)), false);
       UnsafeProjection interpreter = InterpretedUnsafeProjection.createProjection(seq(List.of(bound)));
       expected = rows.stream().map(row -> outcome(interpreter::apply, row)).toList();
     }
@@ -134,7 +140,7 @@ public final class Fuzzer {
       Collections.shuffle(failing, random);
       List<Integer> alone = new ArrayList<>(failing.subList(0, Math.min(failing.size(), ERRORS_CHECKED)));
       try {
-        Expression isFailing = new In(id, seq(failing.stream().map(Literal::apply).toList()));
+        Expression isFailing = new In(id, seq(failing.stream().map(Fuzzer::number).toList()));
         Expression guarded = failing.isEmpty() ? expression : new If(isFailing, new Literal(null, type), expression);
         for (InternalRow result : run(guarded, encodedAtRandom())) {
           int row = result.getInt(1);
@@ -158,8 +164,7 @@ public final class Fuzzer {
       return switch (random.nextInt(8)) {
         case 0, 1, 2 -> flat;
         case 3, 4 -> dictionary;
-        case 5, 6 ->
-          new StokerFilterExec(seq(List.of(new Not(new EqualTo(id, Literal.apply(random.nextInt(9)))))), flat);
+        case 5, 6 -> new StokerFilterExec(seq(List.of(new Not(new EqualTo(id, number(random.nextInt(9)))))), flat);
         default -> constant(rows.get(random.nextInt(rows.size())));
       };
     }
@@ -177,7 +182,7 @@ public final class Fuzzer {
     }
 
     private Object runAlone(int row) {
-      SparkPlan input = new StokerFilterExec(seq(List.of(new EqualTo(id, Literal.apply(row)))), flat);
+      SparkPlan input = new StokerFilterExec(seq(List.of(new EqualTo(id, number(row)))), flat);
       return outcome(ignored -> run(expression, input).get(0), null);
     }
 

@@ -7,6 +7,7 @@ columns, by other constants, and by expressions that were made before.
 
 import argparse
 import json
+import math
 import os
 import random
 import re
@@ -151,7 +152,10 @@ def fuzz_table(spark, templates, seed, count):
     fuzzer = spark.gateway.jvm.org.stoker.tests.Fuzzer(session.java, session.stock.java.sql(query), seed)
     generator = Generator(rng, templates, columns)
     report = Report()
-    while report.checked < count:
+    # Bounded, in case nothing that is picked has a kernel.
+    for _ in range(math.ceil(20 * count / EXPRESSIONS_PER_CALL)):
+        if report.checked >= count:
+            break
         texts = [generator.expression() for _ in range(EXPRESSIONS_PER_CALL)]
         for text, verdict in zip(texts, json.loads(fuzzer.check(json.dumps(texts))), strict=True):
             report.checked += "type" in verdict
@@ -163,8 +167,8 @@ def fuzz_table(spark, templates, seed, count):
     return report
 
 
-def fuzz(spark, first_seed, count):
-    templates = templates_of(spark)
+def fuzz(spark, first_seed, count, only=""):
+    templates = [template for template in templates_of(spark) if re.search(only, template[0], re.IGNORECASE)]
     seeds = range(first_seed, first_seed + max(2, count // EXPRESSIONS_PER_TABLE))
     with ThreadPoolExecutor(2) as threads:
         reports = list(threads.map(lambda seed: fuzz_table(spark, templates, seed, count / len(seeds)), seeds))
@@ -177,9 +181,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0, help="of the first table")
     parser.add_argument("--count", type=int, default=2000, help="of expressions")
+    parser.add_argument("--only", default="", help="a pattern that picks the examples and operators to start from")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, start_spark(Path(scratch)) as spark:
-        report = fuzz(spark, args.seed, args.count)
+        report = fuzz(spark, args.seed, args.count, args.only)
     print(*report.differences, f"{report.checked} expressions, {len(report.differences)} differ", sep="\n")
     sys.exit(1 if report.differences else 0)
 

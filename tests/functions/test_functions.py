@@ -16,6 +16,7 @@ def fuzzing_spark(tmp_path_factory):
 @pytest.mark.parametrize("count", [2000, pytest.param(100_000, marks=pytest.mark.long)])
 def test_random_expressions_agree_with_spark(fuzzing_spark, count):
     report = fuzz(fuzzing_spark, first_seed=0, count=count)
+    assert report.checked >= count
     assert not report.differences, "\n".join(report.differences[:50])
 
 
