@@ -6,10 +6,7 @@ namespace {
 
 template <typename Field>
 Kernel DateField(Field field) {
-  return RowKernel<int32_t, int32_t>([=](int32_t date) -> Outcome<int32_t> {
-    if (const std::optional<CivilDate> civil = ToCivil(date)) return field(*civil);
-    return kAskSpark;
-  });
+  return RowKernel<int32_t, int32_t>([=](int32_t date) { return field(ToCivil(date)); });
 }
 
 // Days wrap around in every mode.

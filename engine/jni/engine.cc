@@ -2,6 +2,7 @@
 
 #include "core/spark_rows.h"
 #include "jni/jvm_host.h"
+#include "jni/zone_source.h"
 #include "ops/shared_join_table.h"
 #include "ops/shuffle_writer.h"
 #include "plan/plan.h"
@@ -79,6 +80,7 @@ JNIEXPORT jint JNI_OnLoad(JavaVM* vm, void* /*reserved*/) {
   SetJavaPrintsShortestDigits(Env()->GetVersion() >= kJniVersionOfJava19);
   try {
     LookUpHostMethods();
+    UseJvmZones();
   } catch (const std::exception&) {
     return JNI_ERR;
   }

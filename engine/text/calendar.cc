@@ -1,55 +1,71 @@
 #include "text/calendar.h"
 
+#include <algorithm>
+#include <array>
 #include <chrono>
 
 namespace stoker {
 namespace {
 
+constexpr int32_t kYearsPerCycle = 400;
+
+// std::chrono ends at the year 32767, so what is further out is moved by whole cycles.
+constexpr int32_t kMaxChronoYears = 30'000;
 constexpr int32_t kMaxChronoDays = 11'000'000;
-
-// -1 unless all are digits.
-int32_t ParseDigits(std::string_view digits) {
-  int32_t value = 0;
-  for (const char digit : digits) {
-    if (digit < '0' || digit > '9') return -1;
-    value = value * 10 + (digit - '0');
-  }
-  return value;
-}
-
-void FormatDigits(int32_t value, int32_t count, char* text) {
-  for (int32_t i = count - 1; i >= 0; --i, value /= 10) text[i] = static_cast<char>('0' + value % 10);
-}
 
 }  // namespace
 
-std::optional<CivilDate> ToCivil(int32_t date) {
-  if (date < -kMaxChronoDays || date > kMaxChronoDays) return std::nullopt;
+CivilDate ToCivil(int64_t date) {
+  int64_t cycles = 0;
+  if (date < -kMaxChronoDays || date > kMaxChronoDays) [[unlikely]] {
+    cycles = date / kDaysPerCycle;
+    date %= kDaysPerCycle;
+  }
   const std::chrono::year_month_day civil{std::chrono::sys_days{std::chrono::days{date}}};
-  return CivilDate{int{civil.year()}, static_cast<int32_t>(unsigned{civil.month()}),
-                   static_cast<int32_t>(unsigned{civil.day()})};
+  return {static_cast<int32_t>(int{civil.year()} + cycles * kYearsPerCycle),
+          static_cast<int32_t>(unsigned{civil.month()}), static_cast<int32_t>(unsigned{civil.day()})};
 }
 
-std::optional<int32_t> ParseIsoDate(std::string_view text) {
-  if (text.size() != kIsoDateLength || text[4] != '-' || text[7] != '-') return std::nullopt;
-  const int32_t year = ParseDigits(text.substr(0, 4));
-  const int32_t month = ParseDigits(text.substr(5, 2));
-  const int32_t day = ParseDigits(text.substr(8, 2));
-  if (year < 0 || month < 0 || day < 0) return std::nullopt;
-  const std::chrono::year_month_day civil = std::chrono::year{year} / month / day;
-  if (!civil.ok()) return std::nullopt;
-  return static_cast<int32_t>(std::chrono::sys_days{civil}.time_since_epoch().count());
+int64_t FromCivil(CivilDate date) {
+  int64_t cycles = 0;
+  if (date.year < -kMaxChronoYears || date.year > kMaxChronoYears) [[unlikely]] {
+    cycles = date.year / kYearsPerCycle;
+    date.year %= kYearsPerCycle;
+  }
+  const std::chrono::sys_days day{std::chrono::year{date.year} / date.month / date.day};
+  return day.time_since_epoch().count() + cycles * kDaysPerCycle;
 }
 
-bool FormatIsoDate(int32_t date, char* text) {
-  const std::optional<CivilDate> civil = ToCivil(date);
-  if (!civil || civil->year < 1 || civil->year > 9999) return false;
-  FormatDigits(civil->year, 4, text);
-  text[4] = '-';
-  FormatDigits(civil->month, 2, text + 5);
-  text[7] = '-';
-  FormatDigits(civil->day, 2, text + 8);
-  return true;
+bool Exists(CivilDate date) {
+  return date.month >= 1 && date.month <= 12 && date.day >= 1 && date.day <= DaysInMonth(date.year, date.month);
+}
+
+int32_t DaysInMonth(int32_t year, int32_t month) {
+  static constexpr std::array<int8_t, 12> kDays = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+  return month == 2 && std::chrono::year{year % kYearsPerCycle}.is_leap() ? 29 : kDays[month - 1];
+}
+
+int32_t DayOfYear(int64_t date) { return static_cast<int32_t>(date - FromCivil({ToCivil(date).year, 1, 1})) + 1; }
+
+int64_t AddMonths(int64_t date, int32_t months) {
+  const CivilDate start = ToCivil(date);
+  const int64_t total = int64_t{start.year} * 12 + start.month - 1 + months;
+  const auto year = static_cast<int32_t>(FloorDivide(total, 12));
+  const auto month = static_cast<int32_t>(FloorModulo(total, 12) + 1);
+  return FromCivil({year, month, std::min(start.day, DaysInMonth(year, month))});
+}
+
+std::string_view MonthName(int32_t month) {
+  static constexpr std::array<std::string_view, 12> kNames = {"January",   "February", "March",    "April",
+                                                              "May",       "June",     "July",     "August",
+                                                              "September", "October",  "November", "December"};
+  return kNames[month - 1];
+}
+
+std::string_view WeekdayName(int32_t weekday) {
+  static constexpr std::array<std::string_view, 7> kNames = {"Monday", "Tuesday",  "Wednesday", "Thursday",
+                                                             "Friday", "Saturday", "Sunday"};
+  return kNames[weekday];
 }
 
 }  // namespace stoker
