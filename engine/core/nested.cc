@@ -112,6 +112,14 @@ class PackedValues {
   Array<uint8_t*> cursors_;
 };
 
+bool HasNullBits(const StringView& array) {
+  const uint8_t* bits = BytesOf(array) + kWordBytes;
+  for (int64_t offset = 0, end = NullBitBytes(ArrayView(array).size()); offset < end; offset += kWordBytes) {
+    if (Load<uint64_t>(bits + offset) != 0) return true;
+  }
+  return false;
+}
+
 VectorPtr HalfOfMaps(MemoryPool& pool, const VectorPtr& maps, size_t half) {
   const MutableVectorPtr result = Vector::Flat(pool, Type::ArrayOf(maps->type().child(half)), maps->size());
   const Reader<StringView> values = maps->reader<StringView>();
@@ -143,6 +151,11 @@ Elements UnpackArray(MemoryPool& pool, const VectorPtr& arrays) {
     for (int32_t row = 0; row < rows; ++row) {
       if (packed.IsNull(row)) continue;
       const ArrayView array(packed[row]);
+      if (!HasNullBits(packed[row])) {
+        for (int32_t i = 0; i < array.size(); ++i) next[i] = array.Get<T>(i);
+        next += array.size();
+        continue;
+      }
       for (int32_t i = 0; i < array.size(); ++i) {
         *next++ = array.IsNull(i) ? T{} : array.Get<T>(i);
         if (array.IsNull(i)) values->MutableNulls(pool)[offsets[row] + i] = 1;

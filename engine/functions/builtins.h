@@ -9,13 +9,21 @@ const FunctionRegistry& BuiltinFunctions();
 
 // One for each file of this folder.
 void AddArithmetic(FunctionRegistry& registry);
+void AddArrays(FunctionRegistry& registry);
+void AddArraySets(FunctionRegistry& registry);
 void AddCasts(FunctionRegistry& registry);
+void AddCollectionLookups(FunctionRegistry& registry);
+void AddCollectionSorts(FunctionRegistry& registry);
 void AddComparisons(FunctionRegistry& registry);
 void AddDates(FunctionRegistry& registry);
 void AddDecimals(FunctionRegistry& registry);
 void AddHashes(FunctionRegistry& registry);
+void AddMaps(FunctionRegistry& registry);
+void AddNestedText(FunctionRegistry& registry);
 void AddPredicates(FunctionRegistry& registry);
+void AddSequences(FunctionRegistry& registry);
 void AddStrings(FunctionRegistry& registry);
+void AddStructs(FunctionRegistry& registry);
 void AddSumAggregates(FunctionRegistry& registry);
 void AddTextCasts(FunctionRegistry& registry);
 void AddValueAggregates(FunctionRegistry& registry);

@@ -3,6 +3,7 @@
 #include "expr/call.h"
 #include "expr/conditional.h"
 #include "expr/dictionary_memo.h"
+#include "expr/higher_order.h"
 #include "expr/shared_expression.h"
 #include "functions/builtins.h"
 #include "plan/values.h"
@@ -78,18 +79,39 @@ ExpressionPtr ExpressionReader::Read(const substrait_Expression* expression) {
 }
 
 int32_t ExpressionReader::IdOf(std::string description) {
-  return ids_.try_emplace(std::move(description), static_cast<int32_t>(ids_.size())).first->second;
+  return ids_->try_emplace(std::move(description), static_cast<int32_t>(ids_->size())).first->second;
 }
 
 ExpressionReader::Identified ExpressionReader::ReadIdentified(const substrait_Expression* expression) {
   if (const auto* call = substrait_Expression_scalar_function(expression)) return ReadCall(call);
-  if (const auto* reference = substrait_Expression_selection(expression)) {
-    const int32_t field = ReadField(reference);
-    return {MakeColumn(input_.at(field), columns_.empty() ? field : columns_[field]),
-            IdOf("field " + std::to_string(field))};
-  }
+  if (const auto* reference = substrait_Expression_selection(expression)) return ReadReference(reference);
   const VectorPtr value = ReadConstant(pool_, expression);
   return {MakeLiteral(value), IdOf(DescribeLiteral(*value))};
+}
+
+ExpressionReader::Identified ExpressionReader::ReadReference(const substrait_Expression_FieldReference* reference) {
+  int32_t field = ReadField(reference);
+  if (const auto* parameter = substrait_Expression_FieldReference_lambda_parameter_reference(reference)) {
+    const uint32_t steps_out = substrait_Expression_FieldReference_LambdaParameterReference_steps_out(parameter);
+    field += parameter_starts_.at(parameter_starts_.size() - 1 - steps_out);
+  }
+  const Type type = input_.at(field);
+  return {MakeColumn(type, ColumnOf(field)), IdOf("field " + std::to_string(field) + " " + DescribeType(type))};
+}
+
+std::pair<Lambda, int32_t> ExpressionReader::ReadLambda(const substrait_Expression_Lambda* lambda) {
+  const Schema parameters = ReadSchema(substrait_Expression_Lambda_parameters(lambda));
+  ExpressionReader inner(pool_, plan_, input_);
+  inner.input_.insert(inner.input_.end(), parameters.begin(), parameters.end());
+  inner.parameter_starts_ = parameter_starts_;
+  inner.parameter_starts_.push_back(static_cast<int32_t>(input_.size()));
+  inner.ids_ = ids_;
+  Identified body = inner.ReadIdentified(substrait_Expression_Lambda_body(lambda));
+
+  std::vector<int32_t> outer_columns(input_.size());
+  for (int32_t field = 0; field < std::ssize(input_); ++field) outer_columns[field] = ColumnOf(field);
+  return {Lambda(std::move(body.expression), std::move(outer_columns), parameters.size()),
+          IdOf("lambda " + std::to_string(parameters.size()) + " " + std::to_string(body.id))};
 }
 
 Expressions ExpressionReader::ReadArguments(std::span<const substrait_FunctionArgument* const> arguments) {
@@ -106,11 +128,19 @@ Expressions ExpressionReader::ReadConjuncts(const substrait_Expression* conjunct
 ExpressionReader::Identified ExpressionReader::ReadCall(const substrait_Expression_ScalarFunction* call) {
   const std::string_view name = plan_.function_names.at(substrait_Expression_ScalarFunction_function_reference(call));
   Expressions arguments;
+  std::vector<Lambda> lambdas;
   std::vector<int32_t> argument_ids;
   for (const auto* argument : ArgumentsOf(call)) {
-    Identified read = ReadIdentified(substrait_FunctionArgument_value(argument));
-    arguments.push_back(std::move(read.expression));
-    argument_ids.push_back(read.id);
+    const substrait_Expression* value = substrait_FunctionArgument_value(argument);
+    if (const auto* lambda = substrait_Expression_lambda(value)) {
+      auto [read, id] = ReadLambda(lambda);
+      lambdas.push_back(std::move(read));
+      argument_ids.push_back(id);
+    } else {
+      auto [read, id] = ReadIdentified(value);
+      arguments.push_back(std::move(read));
+      argument_ids.push_back(id);
+    }
   }
   Signature signature = MakeSignature(arguments, substrait_Expression_ScalarFunction_output_type(call),
                                       Items(substrait_Expression_ScalarFunction_options, call));
@@ -120,7 +150,9 @@ ExpressionReader::Identified ExpressionReader::ReadCall(const substrait_Expressi
   const int32_t id = IdOf(DescribeCall(name, signature));
   std::shared_ptr<Expression> shared = calls_[id].lock();
   if (shared == nullptr) {
-    shared = MemoizeOnDictionary(MakeNamed(name, signature, std::move(arguments)));
+    shared = MemoizeOnDictionary(lambdas.empty()
+                                     ? MakeNamed(name, signature, std::move(arguments))
+                                     : MakeHigherOrder(name, signature, std::move(arguments), std::move(lambdas)));
     calls_[id] = shared;
   }
   return {MakeUse(std::move(shared)), id};
@@ -130,8 +162,10 @@ RangePredicate ExpressionReader::ReadRangePredicate(const substrait_Expression* 
   const auto* call = condition == nullptr ? nullptr : substrait_Expression_scalar_function(condition);
   if (call == nullptr) return AllOf({});
   const std::string_view name = plan_.function_names.at(substrait_Expression_ScalarFunction_function_reference(call));
-  if (name != "Conjunction" && name != "And" && name != "Or")
+  if (ComparisonNamed(name) || name == "IsNull" || name == "IsNotNull") {
     return ReadColumnTest(name, ReadArguments(ArgumentsOf(call)));
+  }
+  if (name != "Conjunction" && name != "And" && name != "Or") return AllOf({});
   std::vector<RangePredicate> operands;
   for (const auto* argument : ArgumentsOf(call))
     operands.push_back(ReadRangePredicate(substrait_FunctionArgument_value(argument)));

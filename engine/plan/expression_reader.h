@@ -5,6 +5,7 @@
 #include "core/range_predicate.h"
 #include "expr/expression.h"
 #include "expr/function.h"
+#include "expr/lambda.h"
 #include "ops/row_order.h"
 #include "plan/messages.h"
 
@@ -36,6 +37,8 @@ class ExpressionReader {
   RangePredicate ReadRangePredicate(const substrait_Expression* condition);
 
  private:
+  using Ids = std::unordered_map<std::string, int32_t>;
+
   // Equal expressions have equal ids.
   struct Identified {
     ExpressionPtr expression;
@@ -44,6 +47,9 @@ class ExpressionReader {
 
   Identified ReadIdentified(const substrait_Expression* expression);
   Identified ReadCall(const substrait_Expression_ScalarFunction* call);
+  Identified ReadReference(const substrait_Expression_FieldReference* reference);
+  std::pair<Lambda, int32_t> ReadLambda(const substrait_Expression_Lambda* lambda);
+  int32_t ColumnOf(int32_t field) const { return columns_.empty() ? field : columns_[field]; }
   int32_t IdOf(std::string description);
   RangePredicate ReadColumnTest(std::string_view name, Expressions arguments);
 
@@ -52,7 +58,10 @@ class ExpressionReader {
   Schema input_;
   std::vector<int32_t> columns_;
   std::shared_ptr<CallScope> scope_ = std::make_shared<CallScope>();
-  std::unordered_map<std::string, int32_t> ids_;
+  // In the body of a lambda, the input ends with its parameters. These are where each lambda's start, outermost first.
+  std::vector<int32_t> parameter_starts_;
+  // Shared with the readers of lambdas.
+  std::shared_ptr<Ids> ids_ = std::make_shared<Ids>();
   std::map<int32_t, std::weak_ptr<Expression>> calls_;
 };
 

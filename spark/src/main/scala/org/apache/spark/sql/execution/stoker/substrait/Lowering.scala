@@ -25,6 +25,15 @@ object Lowered {
     override def dataType: DataType = attribute.dataType
   }
 
+  /** A parameter of one of the lambdas around it. */
+  final case class Variable(id: ExprId, dataType: DataType) extends Lowered
+
+  /** Only an argument of a call. Its type is that of its body. */
+  final case class Lambda(parameters: Seq[NamedExpression], body: Lowered) extends Lowered {
+    override def dataType: DataType = body.dataType
+    override def canFail: Boolean = body.canFail
+  }
+
   /** A literal, or the value of a subquery. */
   final case class Constant(value: Expression) extends Lowered {
     override def dataType: DataType = value.dataType
@@ -73,7 +82,7 @@ final class Lowering(disabled: Disabled) {
     case _ =>
       lower(expression) match {
         case call: Call if call.name == Bridge => EvaluatedBySpark(expression)
-        case _: Call => expression.mapChildren(mark)
+        case _: Call | _: Lambda => expression.mapChildren(mark)
         case _ => expression
       }
   }
@@ -82,7 +91,16 @@ final class Lowering(disabled: Disabled) {
     case Alias(child, _) => lower(child)
     case tag: TaggingExpression => lower(tag.child)
     case attribute: Attribute => Column(attribute)
+    case variable: NamedLambdaVariable => Variable(variable.exprId, variable.dataType)
+    case LambdaFunction(body, parameters, _) => Lambda(parameters, lower(body))
     case _ if Lowering.isConstant(expression) => Constant(expression)
+    case function: HigherOrderFunction if HigherOrder.isNative(function) && accepts(function, Types.isSupported) =>
+      HigherOrder.lower(function, function.children.toList.map(lower))
+    case cast: Cast if NestedCast.covers(cast) =>
+      Some(new NestedCast(cast, lower, native))
+        .filter(_ => accepts(cast, Types.isUnderstood))
+        .flatMap(_.lowered)
+        .getOrElse(bridged(cast))
     case _ => native(expression).getOrElse(bridged(expression))
   }
 
@@ -105,12 +123,15 @@ final class Lowering(disabled: Disabled) {
       }
     }
 
+  private def accepts(expression: Expression, isFit: DataType => Boolean): Boolean =
+    (expression +: expression.children).forall(part => isFit(part.dataType)) && !isDisabled(expression)
+
   private def isAllowed(expression: Expression, shape: Shape): Boolean = {
-    val accepts: DataType => Boolean =
+    val isFit: DataType => Boolean =
       if (Lowering.OnlyMoveValues(shape.name)) Types.isSupported
       else if (Lowering.comparesValues(expression)) Types.isComparable
       else Types.isUnderstood
-    (expression +: shape.operands).forall(part => accepts(part.dataType)) &&
+    (expression +: shape.operands).forall(part => isFit(part.dataType)) &&
     !isDisabled(expression) && !mayRaiseWhereSparkSkips(expression)
   }
 
@@ -147,17 +168,19 @@ final class Lowering(disabled: Disabled) {
   }
 
   // The engine evaluates the arguments for all rows, so only what cannot fail is cut out as an argument.
+  // It does not know the variables of the lambdas within, which are `inner`.
   private def bridged(expression: Expression): Lowered = {
     val arguments = mutable.LinkedHashMap.empty[Expression, (Int, Lowered)]
-    def bind(operand: Expression): Expression = operand match {
+    def bind(inner: Set[ExprId])(operand: Expression): Expression = operand match {
       case _ if operand.foldable || Lowering.isConstant(operand) => operand
-      case _: LambdaFunction | _: SortOrder => operand.mapChildren(bind)
-      case _ if canFail(operand) => operand.mapChildren(bind)
+      case lambda: LambdaFunction => lambda.mapChildren(bind(inner ++ lambda.arguments.map(_.exprId)))
+      case _: SortOrder => operand.mapChildren(bind(inner))
+      case _ if Lowering.usesAny(operand, inner) || canFail(operand) => operand.mapChildren(bind(inner))
       case _ =>
         val (index, _) = arguments.getOrElseUpdate(operand.canonicalized, (arguments.size, lower(operand)))
         BoundReference(index, operand.dataType, operand.nullable)
     }
-    val onHost = expression.mapChildren(bind)
+    val onHost = expression.mapChildren(bind(Set.empty))
     Call(Bridge, arguments.values.map(_._2).toList, expression.dataType, Map.empty, Some(onHost), failsItself = true)
   }
 }
@@ -165,9 +188,11 @@ final class Lowering(disabled: Disabled) {
 object Lowering {
   private val Conditionals = Set("And", "Or", "If", "CaseWhen", "Coalesce")
 
-  /** These need not understand a value to pass it on. */
+  /** These need not understand a value to pass it on. The kernels of maps check the type of the keys. */
   private val OnlyMoveValues = Conditionals ++
-    Seq("IsNull", "IsNotNull", "GetStructField", "CreateNamedStruct", "CreateArray", "GetArrayItem", "Size")
+    Seq("IsNull", "IsNotNull", "Size", "CreateNamedStruct", "GetStructField", "GetArrayStructFields") ++
+    Seq("CreateArray", "GetArrayItem", "ElementAt", "Slice", "Flatten", "ArraysZip", "ArrayRepeat", "ArrayInsert") ++
+    Seq("CreateMap", "GetMapValue", "MapKeys", "MapValues", "MapEntries")
 
   /** Spark merges scalar subqueries over one table into one that gives a struct. */
   def isConstant(expression: Expression): Boolean = expression match {
@@ -176,6 +201,12 @@ object Lowering {
     case GetStructField(struct, _, _) => isConstant(struct)
     case _ => false
   }
+
+  private def usesAny(expression: Expression, variables: Set[ExprId]): Boolean =
+    variables.nonEmpty && expression.exists {
+      case variable: NamedLambdaVariable => variables(variable.exprId)
+      case _ => false
+    }
 
   private def comparesValues(expression: Expression): Boolean = expression match {
     case _: BinaryComparison | _: In | _: InSet | _: HashExpression[_] => true

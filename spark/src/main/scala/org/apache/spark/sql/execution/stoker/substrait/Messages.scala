@@ -19,6 +19,14 @@ object Messages {
 
   def field(field: Int): Rex = Rex.newBuilder.setSelection(fieldReference(field)).build
 
+  def lambda(parameters: Seq[DataType], body: Rex): Rex =
+    Rex.newBuilder.setLambda(Rex.Lambda.newBuilder.setParameters(Types.struct(parameters)).setBody(body)).build
+
+  def lambdaParameter(stepsOut: Int, parameter: Int): Rex = {
+    val lambda = Rex.FieldReference.LambdaParameterReference.newBuilder.setStepsOut(stepsOut)
+    Rex.newBuilder.setSelection(fieldReference(parameter).toBuilder.setLambdaParameterReference(lambda)).build
+  }
+
   def argument(value: Rex): FunctionArgument = FunctionArgument.newBuilder.setValue(value).build
 
   def options(options: Map[String, String]): Seq[FunctionOption] =

@@ -116,12 +116,20 @@ class PlanWriter(lowering: Lowering) {
     result.build
   }
 
-  private def write(lowered: Lowered, input: Relation): Rex = lowered match {
+  private def write(lowered: Lowered, input: Relation): Rex = writeWithin(Nil, lowered, input)
+
+  // `lambdas` has the parameters of each lambda around the expression, innermost first.
+  private def writeWithin(lambdas: List[Seq[ExprId]], lowered: Lowered, input: Relation): Rex = lowered match {
+    case Lowered.Variable(id, _) =>
+      val stepsOut = lambdas.indexWhere(_.contains(id))
+      Messages.lambdaParameter(stepsOut, lambdas(stepsOut).indexOf(id))
+    case Lowered.Lambda(parameters, body) =>
+      Messages.lambda(parameters.map(_.dataType), writeWithin(parameters.map(_.exprId) :: lambdas, body, input))
     case Lowered.Column(attribute) => Messages.field(input.indexOf(attribute))
     case Lowered.Constant(value) => Types.literal(value.eval(), value.dataType)
     case Lowered.Call(name, arguments, dataType, options, onHost, _) =>
       val host = onHost.map(expression => "host" -> numberOf(expression, arguments.size).toString)
-      val call = Messages.call(anchorOf(name), arguments.map(write(_, input)), dataType, options ++ host)
+      val call = Messages.call(anchorOf(name), arguments.map(writeWithin(lambdas, _, input)), dataType, options ++ host)
       Rex.newBuilder.setScalarFunction(call).build
   }
 

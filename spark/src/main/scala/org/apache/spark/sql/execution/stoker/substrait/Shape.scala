@@ -22,6 +22,7 @@ trait Shapes {
 
 object Shape extends Shapes {
   private lazy val special = Seq[Shapes](
+    CollectionShapes,
     this
   ).map(_.shapes).reduce(_.orElse(_))
 
