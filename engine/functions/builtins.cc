@@ -6,15 +6,21 @@ const FunctionRegistry& BuiltinFunctions() {
   static const FunctionRegistry builtins = [] {
     FunctionRegistry registry;
     AddArithmetic(registry);
-    AddArrays(registry);
     AddArraySets(registry);
+    AddArrays(registry);
     AddCasts(registry);
     AddCollectionLookups(registry);
     AddCollectionSorts(registry);
     AddComparisons(registry);
     AddDates(registry);
+    AddDatetimeArithmetic(registry);
+    AddDatetimeCasts(registry);
+    AddDatetimePatterns(registry);
+    AddDatetimeUnits(registry);
     AddDecimals(registry);
     AddHashes(registry);
+    AddIntervalCasts(registry);
+    AddIntervals(registry);
     AddMaps(registry);
     AddNestedText(registry);
     AddPredicates(registry);
@@ -23,6 +29,8 @@ const FunctionRegistry& BuiltinFunctions() {
     AddStructs(registry);
     AddSumAggregates(registry);
     AddTextCasts(registry);
+    AddTimes(registry);
+    AddTimestamps(registry);
     AddValueAggregates(registry);
     return registry;
   }();

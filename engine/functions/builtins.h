@@ -9,15 +9,21 @@ const FunctionRegistry& BuiltinFunctions();
 
 // One for each file of this folder.
 void AddArithmetic(FunctionRegistry& registry);
-void AddArrays(FunctionRegistry& registry);
 void AddArraySets(FunctionRegistry& registry);
+void AddArrays(FunctionRegistry& registry);
 void AddCasts(FunctionRegistry& registry);
 void AddCollectionLookups(FunctionRegistry& registry);
 void AddCollectionSorts(FunctionRegistry& registry);
 void AddComparisons(FunctionRegistry& registry);
 void AddDates(FunctionRegistry& registry);
+void AddDatetimeArithmetic(FunctionRegistry& registry);
+void AddDatetimeCasts(FunctionRegistry& registry);
+void AddDatetimePatterns(FunctionRegistry& registry);
+void AddDatetimeUnits(FunctionRegistry& registry);
 void AddDecimals(FunctionRegistry& registry);
 void AddHashes(FunctionRegistry& registry);
+void AddIntervalCasts(FunctionRegistry& registry);
+void AddIntervals(FunctionRegistry& registry);
 void AddMaps(FunctionRegistry& registry);
 void AddNestedText(FunctionRegistry& registry);
 void AddPredicates(FunctionRegistry& registry);
@@ -26,6 +32,8 @@ void AddStrings(FunctionRegistry& registry);
 void AddStructs(FunctionRegistry& registry);
 void AddSumAggregates(FunctionRegistry& registry);
 void AddTextCasts(FunctionRegistry& registry);
+void AddTimes(FunctionRegistry& registry);
+void AddTimestamps(FunctionRegistry& registry);
 void AddValueAggregates(FunctionRegistry& registry);
 
 }  // namespace stoker

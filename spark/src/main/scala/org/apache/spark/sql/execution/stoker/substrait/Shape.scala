@@ -23,6 +23,7 @@ trait Shapes {
 object Shape extends Shapes {
   private lazy val special = Seq[Shapes](
     CollectionShapes,
+    DatetimeShapes,
     this
   ).map(_.shapes).reduce(_.orElse(_))
 
