@@ -9,6 +9,7 @@ VENV := $(CURDIR)/.venv
 BUILD := $(CURDIR)/build
 TOOLCHAIN := $(BUILD)/toolchain
 GENERATED := $(BUILD)/generated
+SIMDJSON := $(BUILD)/simdjson
 MAVEN := $(BUILD)/maven/opt/maven/bin/mvn --batch-mode --quiet --file spark/pom.xml
 LIBRARY := $(BUILD)/engine/libstoker.so
 SPARK_VERSIONS := 4.1 3.5
@@ -81,6 +82,17 @@ $(BUILD)/maven/.installed: tools/maven.txt | $(VENV)/.installed
 	$(VENV)/bin/python tools/install_packages.py --no-dependencies $< $(@D)
 	touch $@
 
+# Pip asks a source archive's build backend for its metadata, so that is pinned too. Nothing is built.
+$(SIMDJSON)/.unpacked: tools/simdjson.txt | $(VENV)/.installed
+	rm -rf $(@D)
+	$(VENV)/bin/pip install --quiet --only-binary :all: --target $(@D)/backend setuptools==84.2.1
+	PYTHONPATH=$(@D)/backend $(VENV)/bin/pip download --quiet --no-deps --no-binary :all: --no-build-isolation \
+	  --requirement $< --dest $(@D)
+	$(VENV)/bin/python -m tarfile --extract $(@D)/*.tar.gz $(@D)/archive
+	cp $(@D)/archive/*/vendor/simdjson.* $(@D)
+	rm -rf $(@D)/archive $(@D)/backend $(@D)/*.tar.gz
+	touch $@
+
 $(BUILD)/substrait/.unpacked: $(BUILD)/maven/.installed
 	$(MAVEN) -P spark-4.1 dependency:unpack@substrait
 	touch $@
@@ -99,12 +111,13 @@ $(GENERATED)/.generated: $(wildcard proto/stoker/*.proto) $(BUILD)/substrait/.un
 PROTOS := stoker/relations.proto $(addprefix substrait/,algebra.proto plan.proto type.proto extensions/extensions.proto)
 
 $(BUILD)/sanitized/build.ninja: CMAKE_OPTIONS := -DSTOKER_SANITIZE=ON
-$(BUILD)/engine/build.ninja $(BUILD)/sanitized/build.ninja: $(GENERATED)/.generated
+$(BUILD)/engine/build.ninja $(BUILD)/sanitized/build.ninja: $(GENERATED)/.generated $(SIMDJSON)/.unpacked
 	$(TOOLCHAIN)/bin/cmake -S engine -B $(@D) -G Ninja --log-level=WARNING $(CMAKE_OPTIONS) \
 	  -DCMAKE_MAKE_PROGRAM=$(TOOLCHAIN)/bin/ninja \
 	  -DCMAKE_C_COMPILER=$(TOOLCHAIN)/bin/$(ARCH)-conda-linux-gnu-gcc \
 	  -DCMAKE_CXX_COMPILER=$(TOOLCHAIN)/bin/$(ARCH)-conda-linux-gnu-g++ \
-	  -DSTOKER_TOOLCHAIN=$(TOOLCHAIN) -DSTOKER_GENERATED=$(GENERATED)/c -DSTOKER_JAVA_HOME=$(JAVA_HOME)
+	  -DSTOKER_TOOLCHAIN=$(TOOLCHAIN) -DSTOKER_GENERATED=$(GENERATED)/c -DSTOKER_JAVA_HOME=$(JAVA_HOME) \
+	  -DSTOKER_SIMDJSON=$(SIMDJSON)
 	touch $@
 
 $(LIBRARY): $(BUILD)/engine/build.ninja FORCE

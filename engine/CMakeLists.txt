@@ -5,6 +5,7 @@ project(stoker C CXX)
 set(STOKER_TOOLCHAIN "" CACHE PATH "Prefix with the packages of tools/toolchain.txt")
 set(STOKER_GENERATED "" CACHE PATH "Folder with the upb code of the plan's messages")
 set(STOKER_JAVA_HOME "" CACHE PATH "A JDK, for jni.h")
+set(STOKER_SIMDJSON "" CACHE PATH "Folder with simdjson.h and simdjson.cpp")
 option(STOKER_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -29,9 +30,13 @@ include_directories(SYSTEM ${STOKER_TOOLCHAIN}/include ${STOKER_GENERATED})
 file(GLOB_RECURSE MESSAGE_SOURCES ${STOKER_GENERATED}/*.upb_minitable.c)
 add_library(messages OBJECT ${MESSAGE_SOURCES})
 
+# It has code for several instruction sets, and chooses at run time. Only one file of the engine sees its header.
+add_library(simdjson OBJECT ${STOKER_SIMDJSON}/simdjson.cpp)
+set_source_files_properties(text/json_parser.cc PROPERTIES COMPILE_OPTIONS "-isystem;${STOKER_SIMDJSON}")
+
 file(GLOB_RECURSE ENGINE_SOURCES CONFIGURE_DEPENDS
      core/*.cc io/*.cc hash/*.cc text/*.cc expr/*.cc functions/*.cc formats/*.cc ops/*.cc plan/*.cc)
-add_library(engine STATIC ${ENGINE_SOURCES} $<TARGET_OBJECTS:messages>)
+add_library(engine STATIC ${ENGINE_SOURCES} $<TARGET_OBJECTS:messages> $<TARGET_OBJECTS:simdjson>)
 target_compile_options(engine PRIVATE ${STOKER_WARNINGS})
 target_compile_definitions(engine PRIVATE ZLIB_CONST PCRE2_CODE_UNIT_WIDTH=8 PCRE2_STATIC OPENSSL_API_COMPAT=10100)
 foreach(library upb utf8_range crypto lz4 pcre2-8 xxhash z zstd)

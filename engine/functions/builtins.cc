@@ -12,15 +12,18 @@ const FunctionRegistry& BuiltinFunctions() {
     AddCollectionLookups(registry);
     AddCollectionSorts(registry);
     AddComparisons(registry);
+    AddCsv(registry);
     AddDates(registry);
     AddDatetimeArithmetic(registry);
     AddDatetimeCasts(registry);
     AddDatetimePatterns(registry);
     AddDatetimeUnits(registry);
     AddDecimals(registry);
+    AddFromJson(registry);
     AddHashes(registry);
     AddIntervalCasts(registry);
     AddIntervals(registry);
+    AddJsonLookups(registry);
     AddMaps(registry);
     AddNestedText(registry);
     AddPredicates(registry);
@@ -31,6 +34,7 @@ const FunctionRegistry& BuiltinFunctions() {
     AddTextCasts(registry);
     AddTimes(registry);
     AddTimestamps(registry);
+    AddToJson(registry);
     AddValueAggregates(registry);
     return registry;
   }();

@@ -15,15 +15,18 @@ void AddCasts(FunctionRegistry& registry);
 void AddCollectionLookups(FunctionRegistry& registry);
 void AddCollectionSorts(FunctionRegistry& registry);
 void AddComparisons(FunctionRegistry& registry);
+void AddCsv(FunctionRegistry& registry);
 void AddDates(FunctionRegistry& registry);
 void AddDatetimeArithmetic(FunctionRegistry& registry);
 void AddDatetimeCasts(FunctionRegistry& registry);
 void AddDatetimePatterns(FunctionRegistry& registry);
 void AddDatetimeUnits(FunctionRegistry& registry);
 void AddDecimals(FunctionRegistry& registry);
+void AddFromJson(FunctionRegistry& registry);
 void AddHashes(FunctionRegistry& registry);
 void AddIntervalCasts(FunctionRegistry& registry);
 void AddIntervals(FunctionRegistry& registry);
+void AddJsonLookups(FunctionRegistry& registry);
 void AddMaps(FunctionRegistry& registry);
 void AddNestedText(FunctionRegistry& registry);
 void AddPredicates(FunctionRegistry& registry);
@@ -34,6 +37,7 @@ void AddSumAggregates(FunctionRegistry& registry);
 void AddTextCasts(FunctionRegistry& registry);
 void AddTimes(FunctionRegistry& registry);
 void AddTimestamps(FunctionRegistry& registry);
+void AddToJson(FunctionRegistry& registry);
 void AddValueAggregates(FunctionRegistry& registry);
 
 }  // namespace stoker

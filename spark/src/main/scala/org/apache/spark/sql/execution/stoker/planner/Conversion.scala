@@ -28,7 +28,9 @@ final class Conversion(conf: SQLConf) {
       plan
     } else {
       val deferred = if (disabled.contains(DeferRule)) plan else new DeferProjections(conf, lowering).apply(plan)
-      asRows(convert(deferred, orderMatters = true, namesFiles = false))
+      asRows(
+        new JsonTupleProjections(disabled, lowering).around(deferred)(
+          convert(_, orderMatters = true, namesFiles = false)))
     }
   }
 

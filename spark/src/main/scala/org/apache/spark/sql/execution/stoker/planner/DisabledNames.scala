@@ -14,7 +14,11 @@ object DisabledNames extends Logging {
     val functions = FunctionRegistry.expressions.flatMap { case (name, (info, _)) =>
       Seq(name, info.getClassName.split('.').last)
     }
-    (functions ++ Support.operatorNames ++ Seq("cast", Conversion.DeferRule, Conversion.ScanFilterRule))
+    (functions ++ Support.operatorNames ++ Seq(
+      "cast",
+      Conversion.DeferRule,
+      Conversion.ScanFilterRule,
+      JsonTupleProjections.Rule))
       .map(Disabled.normalize)
       .toSet
   }

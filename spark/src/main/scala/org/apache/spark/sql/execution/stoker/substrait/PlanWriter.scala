@@ -135,7 +135,7 @@ class PlanWriter(lowering: Lowering) {
 
   // The engine takes calls with the same arguments and number for the same call.
   private def numberOf(expression: Expression, arguments: Int): Int = {
-    val bound = HostExpression(withSubqueryValues(expression), arguments)
+    val bound = HostExpression(RecordShapes.forExecutors(withSubqueryValues(expression)), arguments)
     def add() = (hosted += bound).size - 1
     if (expression.deterministic && !expression.exists(_.stateful)) numbers.getOrElseUpdate(bound, add()) else add()
   }

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+
+#include "text/json_value.h"
+
+namespace stoker {
+
+// What Jackson, which is Spark's parser, makes of a text.
+enum class JsonVerdict : uint8_t {
+  kParsed,
+  kMalformed,    // It provably fails before the end of the root.
+  kNoContainer,  // The root, if there is one, is neither an object nor an array.
+  kUnknown,
+};
+
+// Parses with simdjson, one document at a time.
+class JsonParser {
+ public:
+  JsonParser();
+  ~JsonParser();
+
+  // True for a text that is valid by the standard, and surely within Jackson's limits.
+  bool ParseStrict(std::string_view text);
+
+  // As get_json_object does, which allows single quotes, raw control characters, and anything after the root.
+  JsonVerdict ParseLenient(std::string_view text);
+
+  JsonValue root() const;
+
+  // A number as it is written.
+  std::string_view TextOfNumber(JsonValue number);
+
+ private:
+  struct State;
+
+  JsonVerdict Parse(std::string_view text);
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace stoker
