@@ -58,14 +58,16 @@ template <typename Operation>
 std::optional<Function> ResolveOverflowing(const Signature& signature) {
   if (!IsPlainNumbers(signature)) return std::nullopt;
   const bool checked = !signature.is_legacy();
+  const bool raises = signature.is_ansi();
   const Kernel kernel = VisitNumber(signature.result.storage(), [=]<typename T>() -> Kernel {
     return [=](Invocation& call) {
       const auto apply = [=](T left, T right, T& result) { return Operation::Apply(left, right, result) & checked; };
       if (VectorPtr result = TryBinaryLoop<T, T>(call, apply)) return result;
       return MapRows<T, T, T>(call, [=](T left, T right) -> Outcome<T> {
         T result;
-        if (apply(left, right, result)) return kAskSpark;
-        return result;
+        if (!apply(left, right, result)) return result;
+        if (raises) return kAskSpark;
+        return std::nullopt;
       });
     };
   });

@@ -1,3 +1,5 @@
+#include "functions/comparisons.h"
+
 #include "core/ordering.h"
 #include "expr/binary_loop.h"
 #include "functions/builtins.h"
@@ -54,7 +56,7 @@ FunctionRegistry::Resolver Comparison(bool swapped, bool negated) {
 }
 
 VectorPtr EqualNullSafe(Invocation& call) {
-  VectorPtr equal = Compare<Relation::kEqual>(call, false, false);
+  VectorPtr equal = AreEqual(call);
   if (equal->nulls() == nullptr) return equal;
   const MutableVectorPtr result = Vector::Flat(call.pool, call.result, call.rows);
   for (int32_t row = 0; row < call.rows; ++row) {
@@ -65,6 +67,8 @@ VectorPtr EqualNullSafe(Invocation& call) {
 }
 
 }  // namespace
+
+VectorPtr AreEqual(const Invocation& call) { return Compare<Relation::kEqual>(call, false, false); }
 
 void AddComparisons(FunctionRegistry& registry) {
   registry.Add("EqualTo", Comparison<Relation::kEqual>(false, false));

@@ -24,12 +24,17 @@ VectorPtr MapDecimal(Invocation& call, RowFunction function) {
   return VisitDecimal(call.arguments[0]->storage(), [&]<typename T>() { return MapToDecimal<T>(call, function); });
 }
 
-template <typename RowFunction>
-VectorPtr MapDecimalPair(Invocation& call, RowFunction function) {
+template <typename Out, typename RowFunction>
+VectorPtr MapDecimalPairTo(Invocation& call, RowFunction function) {
   return VisitDecimal(call.arguments[0]->storage(), [&]<typename Left>() {
     return VisitDecimal(call.arguments[1]->storage(),
-                        [&]<typename Right>() { return MapToDecimal<Left, Right>(call, function); });
+                        [&]<typename Right>() { return MapRows<Out, Left, Right>(call, function); });
   });
+}
+
+template <typename RowFunction>
+VectorPtr MapDecimalPair(Invocation& call, RowFunction function) {
+  return NarrowIfPossible(call.pool, MapDecimalPairTo<Int128>(call, function));
 }
 
 // Decimal to decimal.

@@ -1,8 +1,10 @@
-// Arithmetic on decimals: in 64 bits while a whole batch fits, then in 128, and beyond that in Spark.
+// Arithmetic on decimals: in 64 bits while a whole batch fits, then in 128, with longer intermediate results.
+// Spark cuts a product or a quotient off one digit past the last that it can keep, so it rounds as the exact one does.
 
 #include "expr/binary_loop.h"
 #include "functions/builtins.h"
 #include "functions/decimal_rows.h"
+#include "functions/long_division.h"
 
 namespace stoker {
 namespace {
@@ -16,6 +18,45 @@ bool IsNarrow(const Invocation& call) { return std::ranges::none_of(call.argumen
 // Spark's result type holds every result unless it was cut down to 38 digits.
 bool CanOverflow(const Signature& signature, int32_t exact_precision) {
   return signature.is_ansi() && exact_precision > signature.result.precision;
+}
+
+// left * right / divisor, rounded half up, as the unscaled value of `type`.
+Outcome<Int128> RoundedRatio(Int128 left, Int128 right, Int128 divisor, Type type) {
+  const std::optional<Division> division = DivideProduct(Magnitude(left), Magnitude(right), Magnitude(divisor));
+  if (!division || division->quotient >= Magnitude(kPowersOfTen[type.precision])) return kAskSpark;
+  const bool rounds_up = division->remainder >= Magnitude(divisor) - division->remainder;
+  const Int128 size = static_cast<Int128>(division->quotient) + (rounds_up ? 1 : 0);
+  return FitDecimal((left ^ right ^ divisor) < 0 ? -size : size, type.scale, type);
+}
+
+struct Term {
+  Int128 unscaled;
+  int32_t scale;
+};
+
+// For terms that overflow at their common `scale`: the digits that `type` keeps are summed apart from the others.
+Outcome<Int128> AddInParts(std::initializer_list<Term> terms, int32_t scale, Type type) {
+  if (type.scale >= scale) return kAskSpark;
+  Int128 kept = 0;
+  Int128 dropped = 0;
+  for (auto [unscaled, own_scale] : terms) {
+    const Int128 divisor = kPowersOfTen[std::max(own_scale - type.scale, 0)];
+    const Int128 remainder = unscaled % divisor;
+    unscaled /= divisor;
+    if (own_scale < type.scale && !Rescale(unscaled, own_scale, type.scale)) return kAskSpark;
+    if (__builtin_add_overflow(kept, unscaled, &kept) || !FitsPrecision(kept, kMaxPrecision)) return kAskSpark;
+    if (__builtin_add_overflow(dropped, remainder * kPowersOfTen[scale - own_scale], &dropped)) return kAskSpark;
+  }
+  // A tie goes away from zero, so the dropped part must have the sign of the whole sum.
+  const Int128 unit = kPowersOfTen[scale - type.scale];
+  kept += dropped / unit;
+  dropped %= unit;
+  if (kept != 0 && (kept < 0) != (dropped < 0)) {
+    const int32_t borrowed = kept < 0 ? -1 : 1;
+    kept -= borrowed;
+    dropped += borrowed * unit;
+  }
+  return FitDecimal(kept + DivideHalfUp(dropped, unit), type.scale, type);
 }
 
 template <int Sign>
@@ -44,11 +85,27 @@ std::optional<Function> ResolveAdd(const Signature& signature) {
     }
     return MapDecimalPair(call, [=, type = call.result](Int128 first, Int128 second) -> Outcome<Int128> {
       Int128 sum = 0;
-      if (add(first, left_factor, second, right_factor, sum)) return kAskSpark;
-      return FitDecimal(sum, scale, type);
+      if (!add(first, left_factor, second, right_factor, sum)) return FitDecimal(sum, scale, type);
+      return AddInParts({{first, left.scale}, {Sign * second, right.scale}}, scale, type);
     });
   };
   return Function{kernel, CanOverflow(signature, precision)};
+}
+
+Outcome<Int128> Multiply(Int128 left, Int128 right, int32_t scale, Type type) {
+  const int32_t dropped = scale - type.scale;
+  if (dropped > kMaxPrecision) {
+    // No divisor is that large, so the digits go in two steps, of which only the second rounds.
+    const std::optional<Division> division =
+        DivideProduct(Magnitude(left), Magnitude(right), kPowersOfTen[kMaxPrecision]);
+    if (!division) return kAskSpark;
+    const auto size = static_cast<Int128>(division->quotient);
+    return FitDecimal((left ^ right) < 0 ? -size : size, scale - kMaxPrecision, type);
+  }
+  if (dropped > 0) return RoundedRatio(left, right, kPowersOfTen[dropped], type);
+  Int128 product = 0;
+  if (__builtin_mul_overflow(left, right, &product)) return kAskSpark;
+  return FitDecimal(product, scale, type);
 }
 
 std::optional<Function> ResolveMultiply(const Signature& signature) {
@@ -61,12 +118,8 @@ std::optional<Function> ResolveMultiply(const Signature& signature) {
       };
       if (VectorPtr result = TryBinaryLoop<int64_t, int64_t>(call, multiply)) return result;
     }
-    return MapDecimalPair(call, [=, type = call.result](Int128 left, Int128 right) -> Outcome<Int128> {
-      // Spark rounds a longer product twice.
-      Int128 product = 0;
-      if (__builtin_mul_overflow(left, right, &product) || !FitsPrecision(product, kMaxPrecision)) return kAskSpark;
-      return FitDecimal(product, scale, type);
-    });
+    return MapDecimalPair(
+        call, [=, type = call.result](Int128 left, Int128 right) { return Multiply(left, right, scale, type); });
   };
   return Function{kernel,
                   CanOverflow(signature, signature.arguments[0].precision + signature.arguments[1].precision + 1)};
@@ -78,8 +131,9 @@ Kernel DivideKernel(const Signature& signature) {
   return [=, ansi = signature.is_ansi()](Invocation& call) {
     return MapDecimalPair(call, [=](Int128 dividend, Int128 divisor) -> Outcome<Int128> {
       if (divisor == 0 && !ansi) return std::nullopt;
-      if (divisor == 0 || !(shift >= 0 ? Rescale(dividend, 0, shift) : Rescale(divisor, 0, -shift))) return kAskSpark;
-      return FitDecimal(DivideHalfUp(dividend, divisor), result.scale, result);
+      if (divisor == 0 || !Rescale(dividend, 0, std::max(shift - kMaxPrecision, 0))) return kAskSpark;
+      if (shift < 0 && !Rescale(divisor, 0, -shift)) return kAskSpark;
+      return RoundedRatio(dividend, kPowersOfTen[std::clamp(shift, 0, kMaxPrecision)], divisor, result);
     });
   };
 }
@@ -111,8 +165,9 @@ FunctionRegistry::Resolver SignFunction(Operation operation) {
     // Spark rounds the opposite of a decimal with more than 34 digits.
     return Function{[=](Invocation& call) {
                       return MapDecimal(call, [=](Int128 value) -> Outcome<Int128> {
-                        if (!FitsPrecision(value, 34)) return kAskSpark;
-                        return operation(value);
+                        const Int128 result = operation(value);
+                        if (result != value && !FitsPrecision(value, 34)) return kAskSpark;
+                        return result;
                       });
                     },
                     signature.result.precision > 34};

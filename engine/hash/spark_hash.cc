@@ -124,6 +124,8 @@ void Update(MemoryPool& pool, const VectorPtr& input, typename Hasher::Hash* has
 
 }  // namespace
 
+int32_t Murmur3OfLong(int64_t value, int32_t seed) { return Murmur3::Of(value, seed); }
+
 void UpdateMurmur3(MemoryPool& pool, const VectorPtr& column, int32_t* hashes) {
   Update<Murmur3>(pool, column, hashes);
 }

@@ -9,6 +9,8 @@ namespace stoker {
 
 constexpr int32_t kSparkHashSeed = 42;
 
+int32_t Murmur3OfLong(int64_t value, int32_t seed);
+
 void UpdateMurmur3(MemoryPool& pool, const VectorPtr& column, int32_t* hashes);
 void UpdateXxHash64(MemoryPool& pool, const VectorPtr& column, int64_t* hashes);
 

@@ -132,7 +132,7 @@ final class Lowering(disabled: Disabled) {
       else if (Lowering.comparesValues(expression)) Types.isComparable
       else Types.isUnderstood
     (expression +: shape.operands).forall(part => isFit(part.dataType)) &&
-    !isDisabled(expression) && !mayRaiseWhereSparkSkips(expression)
+    !isDisabled(expression) && !mayRaiseWhereSparkSkips(expression, shape)
   }
 
   def isDisabled(expression: Expression): Boolean = disabled.names.nonEmpty && {
@@ -143,8 +143,13 @@ final class Lowering(disabled: Disabled) {
     (sqlNames.toSeq :+ expression.prettyName :+ expression.getClass.getSimpleName).exists(disabled.contains)
   }
 
-  // Outside ANSI mode, Spark does not evaluate the dividend of a zero.
-  private def mayRaiseWhereSparkSkips(expression: Expression): Boolean = expression match {
+  private def mayRaiseWhereSparkSkips(expression: Expression, shape: Shape): Boolean = expression match {
+    // Spark stops at the operand that decides the result.
+    case _: NaNvl | _: In => shape.operands.tail.exists(canFail)
+    case _: AtLeastNNonNulls => shape.operands.exists(canFail)
+    // It catches the errors of the operands too.
+    case _: TryEval => shape.operands.exists(canFail)
+    // Outside ANSI mode, Spark does not evaluate the dividend of a zero.
     case _: DivModLike | _: Pmod =>
       val Seq(dividend, divisor) = expression.children
       val isNotZero = divisor.isInstanceOf[Literal] && divisor != Literal.default(divisor.dataType)

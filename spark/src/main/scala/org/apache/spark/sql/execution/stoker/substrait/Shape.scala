@@ -24,6 +24,7 @@ object Shape extends Shapes {
   private lazy val special = Seq[Shapes](
     CollectionShapes,
     DatetimeShapes,
+    MathShapes,
     RecordShapes,
     this
   ).map(_.shapes).reduce(_.orElse(_))

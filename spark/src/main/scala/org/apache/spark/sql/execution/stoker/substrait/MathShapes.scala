@@ -1,0 +1,20 @@
+package org.apache.spark.sql.execution.stoker.substrait
+
+import scala.util.Properties
+
+import org.apache.spark.sql.catalyst.expressions._
+
+object MathShapes extends Shapes {
+
+  /** Up to Java 21 these methods of Math are StrictMath's. Later JVMs have routines of their own for some. */
+  private val hyperbolicsAreStrict = !Properties.isJavaAtLeast("22")
+
+  override def shapes: PartialFunction[Expression, Option[Shape]] = {
+    // The child's kernel leaves each failing row to Spark, which evaluates the whole of this expression for it.
+    case attempt: TryEval => Shape.of(attempt.child)
+    // Their node names are not those of their classes.
+    case named @ (_: RoundCeil | _: RoundFloor | _: MonotonicallyIncreasingID) =>
+      Some(Shape.standard(named).copy(name = named.getClass.getSimpleName))
+    case _: Sinh | _: Cosh | _: Tanh | _: Cbrt if !hyperbolicsAreStrict => None
+  }
+}
