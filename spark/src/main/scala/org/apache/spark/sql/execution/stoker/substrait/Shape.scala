@@ -26,6 +26,7 @@ object Shape extends Shapes {
     DatetimeShapes,
     MathShapes,
     RecordShapes,
+    StringShapes,
     this
   ).map(_.shapes).reduce(_.orElse(_))
 

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace stoker {
+
+// A pattern of java.util.regex, as one for PCRE2 in UTF mode that finds the same matches.
+struct RegexTranslation {
+  // The texts for which the two agree.
+  enum class Repertoire : uint8_t { kAscii, kBasicPlane, kAll };
+
+  std::string pattern;
+  // The one text that the pattern matches, if it is no more than that. Otherwise empty.
+  std::string literal;
+  // For each group from 0 on, whether the two capture the same. Java keeps some captures of paths that it gave up.
+  std::vector<bool> is_exact_group{true};
+  Repertoire repertoire = Repertoire::kAll;
+};
+
+// Empty for a pattern that Java rejects, and for one that is not known to mean the same.
+std::optional<RegexTranslation> TranslateRegex(std::string_view java_pattern);
+
+}  // namespace stoker
