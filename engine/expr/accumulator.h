@@ -5,6 +5,9 @@
 
 namespace stoker {
 
+// Has Spark evaluate an expression on each row, and throws the first error that it raises.
+using HostCall = std::function<VectorPtr(Type result, const Batch& arguments)>;
+
 // The states of one aggregate function, for all groups. A state goes in and out as the columns of Spark's own
 // aggregation buffer, so that either half of an aggregate can run in Spark. Making the result from a state is an
 // ordinary expression.
@@ -20,12 +23,38 @@ class Accumulator {
   virtual void Merge(const Batch& states, const int32_t* groups) = 0;
 
   virtual std::vector<VectorPtr> States(int32_t first_group, int32_t count) const = 0;
+
+  // About what States makes of one group. Asked only of a function whose states grow.
+  virtual int64_t StateBytes(int32_t /*group*/) const { return 0; }
+
+  void set_host(HostCall host) { host_ = std::move(host); }
+
+ protected:
+  const HostCall& host() const { return host_; }
+
+  // For arguments that make the host's expression raise Spark's error.
+  [[noreturn]] void RaiseOnHost(const Batch& arguments) const {
+    host_(TypeKind::kNull, arguments);
+    throw InternalError("Spark accepts what an aggregate refused");
+  }
+
+ private:
+  HostCall host_;
 };
 
 struct AggregateFunction {
   Schema state_types;
   std::function<std::unique_ptr<Accumulator>(MemoryPool&)> create;
+
+  // What even a new group takes, where that is a lot.
+  int64_t fixed_state_bytes = 0;
+  bool states_grow = false;
+
+  // Set by the plan, for a function that needs it.
+  HostCall host;
 };
+
+inline int32_t GroupOf(const int32_t* groups, int32_t row) { return groups == nullptr ? 0 : groups[row]; }
 
 // Calls `update(state, value)` for each value that is not null.
 template <typename T, typename State, typename Update>

@@ -41,7 +41,7 @@ class Count final : public Accumulator {
   Array<int64_t> counts_;
 };
 
-// Of longs or doubles, and null for no values.
+// Of longs, doubles or intervals, and null for no values.
 template <typename T>
 class Sum final : public Accumulator {
  public:
@@ -59,7 +59,9 @@ class Sum final : public Accumulator {
       }
       state.has_value = true;
     });
-    if (overflow && checked_) throw UserError(ErrorKind::kArithmeticOverflow, "long overflow");
+    if (!overflow || !checked_) return;
+    if (type_.kind != TypeKind::kLong) RaiseOnHost({{}, 1});
+    throw UserError(ErrorKind::kArithmeticOverflow, "long overflow");
   }
 
   void Merge(const Batch& states, const int32_t* groups) override { Add(states, groups); }
@@ -82,6 +84,58 @@ class Sum final : public Accumulator {
   MemoryPool& pool_;
   Type type_;
   bool checked_;
+  Array<State> states_;
+};
+
+// Of longs or intervals, with a state like that of a decimal sum.
+template <typename T>
+class TrySum final : public Accumulator {
+ public:
+  TrySum(MemoryPool& pool, Type type) : pool_(pool), type_(type), states_(pool) {}
+
+  void Resize(int32_t groups) override { states_.Resize(groups, State{}); }
+
+  void Add(const Batch& arguments, const int32_t* groups) override {
+    UpdateStates<T>(*arguments.columns[0], groups, states_.data(), [](State& state, T value) { state.Add(value); });
+  }
+
+  void Merge(const Batch& states, const int32_t* groups) override {
+    const Reader<T> sums = states.columns[0]->reader<T>();
+    const Reader<int8_t> is_empty = states.columns[1]->reader<int8_t>();
+    for (int32_t row = 0; row < states.rows; ++row) {
+      if (is_empty[row] != 0) continue;
+      State& state = states_[GroupOf(groups, row)];
+      state.Add(sums[row]);
+      state.has_overflowed |= sums.IsNull(row);
+    }
+  }
+
+  std::vector<VectorPtr> States(int32_t first_group, int32_t count) const override {
+    const MutableVectorPtr sums = Vector::Flat(pool_, type_, count);
+    const MutableVectorPtr is_empty = Vector::Flat(pool_, TypeKind::kBoolean, count);
+    for (int32_t i = 0; i < count; ++i) {
+      const State& state = states_[first_group + i];
+      sums->mutable_values<T>()[i] = state.sum;
+      if (state.has_overflowed) sums->MutableNulls(pool_)[i] = 1;
+      is_empty->mutable_values<int8_t>()[i] = int8_t{!state.has_value};
+    }
+    return {sums, is_empty};
+  }
+
+ private:
+  struct State {
+    T sum;
+    bool has_value;
+    bool has_overflowed;
+
+    void Add(T value) {
+      has_overflowed |= __builtin_add_overflow(sum, value, &sum);
+      has_value = true;
+    }
+  };
+
+  MemoryPool& pool_;
+  Type type_;
   Array<State> states_;
 };
 
@@ -202,17 +256,26 @@ class DecimalSum final : public Accumulator {
   Array<Int128> wide_sums_;
 };
 
+template <typename T>
+AggregateFunction ResolveIntegerSum(const Signature& signature) {
+  const Type type = signature.result;
+  if (signature.Option("mode") == "TRY") {
+    return {{type, TypeKind::kBoolean}, [=](MemoryPool& pool) { return std::make_unique<TrySum<T>>(pool, type); }};
+  }
+  const bool checked = signature.is_ansi() || type.kind != TypeKind::kLong;
+  return {{type}, [=](MemoryPool& pool) { return std::make_unique<Sum<T>>(pool, type, checked); }};
+}
+
 std::optional<AggregateFunction> ResolveSum(const Signature& signature) {
   const Type type = signature.result;
-  const bool checked = signature.is_ansi();
   const bool is_final = signature.Option("final") == "true";
   if (type.is_decimal()) {
     return AggregateFunction{{type, TypeKind::kBoolean},
                              [=](MemoryPool& pool) { return std::make_unique<DecimalSum>(pool, type, is_final); }};
   }
-  if (type.kind == TypeKind::kLong) {
-    return AggregateFunction{{type},
-                             [=](MemoryPool& pool) { return std::make_unique<Sum<int64_t>>(pool, type, checked); }};
+  if (type.kind == TypeKind::kYearMonthInterval) return ResolveIntegerSum<int32_t>(signature);
+  if (type.kind == TypeKind::kLong || type.kind == TypeKind::kDayTimeInterval) {
+    return ResolveIntegerSum<int64_t>(signature);
   }
   if (type.kind != TypeKind::kDouble) return std::nullopt;
   return AggregateFunction{{type}, [=](MemoryPool& pool) { return std::make_unique<Sum<double>>(pool, type, false); }};

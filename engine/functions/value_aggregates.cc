@@ -1,4 +1,4 @@
-// The aggregates whose state is one of their input values: min, max, first and last.
+// The aggregates whose state is one of their input values: min, max, first, last, min_by and max_by.
 
 #include "core/copy.h"
 #include "core/ordering.h"
@@ -14,7 +14,7 @@ class ValueAccumulator : public Accumulator {
   ValueAccumulator(MemoryPool& pool, Type type)
       : pool_(pool), type_(type), states_(pool), strings_(std::make_shared<StringArena>(pool)) {}
 
-  void Resize(int32_t groups) final { states_.Resize(groups, State{}); }
+  void Resize(int32_t groups) override { states_.Resize(groups, State{}); }
 
  protected:
   struct State {
@@ -24,7 +24,6 @@ class ValueAccumulator : public Accumulator {
   };
 
   MemoryPool& pool() const { return pool_; }
-  Type type() const { return type_; }
   State* states() const { return states_.data(); }
   VectorPtr Input(const VectorPtr& column) const { return type_.may_be_wide() ? Widen(pool_, column) : column; }
 
@@ -35,6 +34,11 @@ class ValueAccumulator : public Accumulator {
     } else {
       state = {value, has_value, true};
     }
+  }
+
+  bool Less(const T& left, const T& right) const {
+    if constexpr (kIsString<T>) return CompareAs(type_, left, right) < 0;
+    return SparkLess(left, right);
   }
 
   void DropReplacedStrings() {
@@ -72,7 +76,7 @@ class Extreme final : public ValueAccumulator<T> {
 
   void Add(const Batch& arguments, const int32_t* groups) override {
     UpdateStates<T>(*this->Input(arguments.columns[0]), groups, this->states(), [this](auto& state, const T& value) {
-      if (!state.has_value || (IsMax ? Less(state.value, value) : Less(value, state.value))) {
+      if (!state.has_value || (IsMax ? this->Less(state.value, value) : this->Less(value, state.value))) {
         this->Set(state, value, true);
       }
     });
@@ -83,12 +87,6 @@ class Extreme final : public ValueAccumulator<T> {
 
   std::vector<VectorPtr> States(int32_t first_group, int32_t count) const override {
     return {this->Values(first_group, count)};
-  }
-
- private:
-  bool Less(const T& left, const T& right) const {
-    if constexpr (kIsString<T>) return CompareAs(this->type(), left, right) < 0;
-    return SparkLess(left, right);
   }
 };
 
@@ -121,7 +119,7 @@ class FirstOrLast final : public ValueAccumulator<T> {
     const VectorPtr column = this->Input(input.columns[0]);
     const Reader<T> values = column->reader<T>();
     for (int32_t row = 0; row < input.rows; ++row) {
-      auto& state = this->states()[groups == nullptr ? 0 : groups[row]];
+      auto& state = this->states()[GroupOf(groups, row)];
       if ((is_last_ || !state.is_set) && counts(row)) this->Set(state, values[row], !values.IsNull(row));
     }
     this->DropReplacedStrings();
@@ -129,6 +127,57 @@ class FirstOrLast final : public ValueAccumulator<T> {
 
   bool is_last_;
   bool ignore_nulls_;
+};
+
+std::unique_ptr<Accumulator> MakeFirstOrLast(MemoryPool& pool, Type type, bool is_last, bool ignore_nulls) {
+  return VisitStorage(type.widest_storage(), [&]<typename T>() -> std::unique_ptr<Accumulator> {
+    return std::make_unique<FirstOrLast<T>>(pool, type, is_last, ignore_nulls);
+  });
+}
+
+// The arguments and the state are a value and its rank, of type T. Of equal ranks the last wins.
+template <typename T>
+class ExtremeBy final : public ValueAccumulator<T> {
+ public:
+  ExtremeBy(MemoryPool& pool, Type value_type, Type rank_type, bool is_max)
+      : ValueAccumulator<T>(pool, rank_type),
+        is_max_(is_max),
+        values_(MakeFirstOrLast(pool, value_type, true, false)) {}
+
+  void Resize(int32_t groups) override {
+    ValueAccumulator<T>::Resize(groups);
+    values_->Resize(groups);
+  }
+
+  void Add(const Batch& arguments, const int32_t* groups) override {
+    const VectorPtr column = this->Input(arguments.columns[1]);
+    const Reader<T> ranks = column->reader<T>();
+    Array<int32_t> winning_groups(this->pool());
+    const Selection winners = SelectIf(this->pool(), arguments.rows, [&](int32_t row) {
+      auto& state = this->states()[GroupOf(groups, row)];
+      if (ranks.IsNull(row) || (state.has_value && Beats(state.value, ranks[row]))) return false;
+      this->Set(state, ranks[row], true);
+      winning_groups.PushBack(GroupOf(groups, row));
+      return true;
+    });
+    this->DropReplacedStrings();
+    if (winners.empty()) return;
+    values_->Add({{Select(this->pool(), arguments.columns[0], winners)}, winners.size()}, winning_groups.data());
+  }
+
+  void Merge(const Batch& states, const int32_t* groups) override { Add(states, groups); }
+
+  std::vector<VectorPtr> States(int32_t first_group, int32_t count) const override {
+    return {values_->States(first_group, count)[0], this->Values(first_group, count)};
+  }
+
+ private:
+  bool Beats(const T& rank, const T& other) const {
+    return is_max_ ? this->Less(other, rank) : this->Less(rank, other);
+  }
+
+  bool is_max_;
+  std::unique_ptr<Accumulator> values_;
 };
 
 template <bool IsMax>
@@ -145,9 +194,15 @@ template <bool IsLast>
 AggregateFunction ResolveFirstOrLast(const Signature& signature) {
   const Type type = signature.result;
   const bool ignore_nulls = signature.Option("ignoreNulls") == "true";
-  return {{type, TypeKind::kBoolean}, [=](MemoryPool& pool) {
-            return VisitStorage(type.widest_storage(), [&]<typename T>() -> std::unique_ptr<Accumulator> {
-              return std::make_unique<FirstOrLast<T>>(pool, type, IsLast, ignore_nulls);
+  return {{type, TypeKind::kBoolean},
+          [=](MemoryPool& pool) { return MakeFirstOrLast(pool, type, IsLast, ignore_nulls); }};
+}
+
+template <bool IsMax>
+AggregateFunction ResolveExtremeBy(const Signature& signature) {
+  return {signature.arguments, [value = signature.arguments[0], rank = signature.arguments[1]](MemoryPool& pool) {
+            return VisitStorage(rank.widest_storage(), [&]<typename T>() -> std::unique_ptr<Accumulator> {
+              return std::make_unique<ExtremeBy<T>>(pool, value, rank, IsMax);
             });
           }};
 }
@@ -157,6 +212,8 @@ AggregateFunction ResolveFirstOrLast(const Signature& signature) {
 void AddValueAggregates(FunctionRegistry& registry) {
   registry.AddAggregate("Min", ResolveExtreme<false>);
   registry.AddAggregate("Max", ResolveExtreme<true>);
+  registry.AddAggregate("MinBy", ResolveExtremeBy<false>);
+  registry.AddAggregate("MaxBy", ResolveExtremeBy<true>);
   registry.AddAggregate("First", ResolveFirstOrLast<false>);
   registry.AddAggregate("Last", ResolveFirstOrLast<true>);
 }

@@ -6,7 +6,10 @@ namespace stoker {
 
 GroupStates::GroupStates(MemoryPool& pool, const Schema& key_types, std::span<const AggregateFunction> functions)
     : pool_(pool), key_types_(key_types), functions_(functions), code_cache_(pool), groups_(pool) {
-  for (const AggregateFunction& function : functions) accumulators_.push_back(function.create(pool));
+  for (const AggregateFunction& function : functions) {
+    accumulators_.push_back(function.create(pool));
+    accumulators_.back()->set_host(function.host);
+  }
   Resize(key_types.empty() ? 1 : 0);
 }
 
@@ -30,6 +33,16 @@ const int32_t* GroupStates::AssignEachRow(const Batch& keys) {
   std::iota(groups_.begin(), groups_.end(), 0);
   Resize(keys.rows);
   return groups_.data();
+}
+
+int32_t GroupStates::GroupsWithinBatch(int32_t first_group, int32_t count) const {
+  if (std::ranges::none_of(functions_, &AggregateFunction::states_grow)) return count;
+  int64_t bytes = 0;
+  for (int32_t i = 0; i < count; ++i) {
+    for (const auto& accumulator : accumulators_) bytes += accumulator->StateBytes(first_group + i);
+    if (bytes > kBatchBytes) return std::max(i, 1);
+  }
+  return count;
 }
 
 Batch GroupStates::Extract(int32_t first_group, int32_t count) const {

@@ -18,6 +18,9 @@ class GroupStates {
 
   Accumulator& accumulator(size_t function) const { return *accumulators_[function]; }
 
+  // How many of these groups have states that fit a batch. At least one, unless there is none.
+  int32_t GroupsWithinBatch(int32_t first_group, int32_t count) const;
+
   // Rows of keys and then states.
   Batch Extract(int32_t first_group, int32_t count) const;
   void Merge(const Batch& extracted);

@@ -8,6 +8,12 @@ namespace {
 constexpr int64_t kRowsBeforeJudging = 100'000;
 constexpr int32_t kMaxGroups = 1 << 28;
 
+int32_t RowsPerStep(const AggregateSpec& spec) {
+  int64_t bytes = 0;
+  for (const AggregateFunction& function : spec.functions) bytes += function.fixed_state_bytes;
+  return spec.keys.empty() || bytes == 0 ? INT32_MAX : static_cast<int32_t>(std::max<int64_t>(kBatchBytes / bytes, 1));
+}
+
 }  // namespace
 
 HashAggregate::HashAggregate(OperatorContext& context, AggregateSpec spec)
@@ -15,6 +21,7 @@ HashAggregate::HashAggregate(OperatorContext& context, AggregateSpec spec)
       spec_(std::move(spec)),
       key_types_(TypesOf(spec_.keys)),
       output_types_(key_types_),
+      rows_per_step_(RowsPerStep(spec_)),
       growth_(context.pool) {
   for (const AggregateFunction& function : spec_.functions) {
     output_types_.insert(output_types_.end(), function.state_types.begin(), function.state_types.end());
@@ -32,6 +39,16 @@ void HashAggregate::ResetGroups() {
 }
 
 void HashAggregate::Push(Batch input) {
+  unconsumed_ = std::move(input);
+  ConsumeSome();
+}
+
+void HashAggregate::ConsumeSome() {
+  Batch input = std::exchange(unconsumed_, {});
+  if (input.rows > rows_per_step_) {
+    unconsumed_ = Slice(input, rows_per_step_, input.rows - rows_per_step_);
+    input = Slice(input, 0, rows_per_step_);
+  }
   growth_.Resize(0);
   Evaluation evaluation(context().expressions, input);
   const Batch keys = EvaluateEach(spec_.keys, evaluation, Selection::All(input.rows));
@@ -101,8 +118,9 @@ void HashAggregate::EndInput() {
 }
 
 std::optional<Batch> HashAggregate::NextGroups() {
-  const int64_t most = BatchRowsFor(output_types_.size());
-  const auto count = static_cast<int32_t>(std::min<int64_t>(most, groups_->size() - groups_emitted_));
+  const int32_t most =
+      std::min({BatchRowsFor(output_types_.size()), rows_per_step_, groups_->size() - groups_emitted_});
+  const int32_t count = groups_->GroupsWithinBatch(groups_emitted_, most);
   if (count == 0) return std::nullopt;
   groups_emitted_ += count;
   return groups_->Extract(groups_emitted_ - count, count);
@@ -112,6 +130,10 @@ std::optional<Batch> HashAggregate::Pull() {
   if (is_emitting_) {
     if (std::optional<Batch> batch = NextGroups()) return batch;
     ResetGroups();
+  }
+  if (unconsumed_.rows > 0) {
+    ConsumeSome();
+    return Batch{};
   }
   if (!input_ended_) return std::nullopt;
   if (!reader_) {

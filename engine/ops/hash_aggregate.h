@@ -44,6 +44,7 @@ class HashAggregate final : public Operator {
     int32_t level;
   };
 
+  void ConsumeSome();
   void Accumulate(Evaluation& evaluation, const int32_t* groups);
   void Feed(size_t function, const Batch& arguments, const int32_t* groups);
   bool FailsToReduce() const;
@@ -55,6 +56,10 @@ class HashAggregate final : public Operator {
   AggregateSpec spec_;
   Schema key_types_;
   Schema output_types_;
+
+  // Input is taken in steps where each of its rows could start a large state, so that there can be spills between.
+  int32_t rows_per_step_;
+  Batch unconsumed_;
 
   std::unique_ptr<GroupStates> groups_;
   Reservation growth_;

@@ -3,8 +3,9 @@ package org.apache.spark.sql.execution.stoker.nodes
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate._
 import org.apache.spark.sql.execution.aggregate.SortAggregateExec
+import org.apache.spark.sql.execution.stoker.Settings
 import org.apache.spark.sql.execution.stoker.runtime.NodeMetrics
-import org.apache.spark.sql.execution.stoker.substrait.{AggregateLowering, Relation}
+import org.apache.spark.sql.execution.stoker.substrait.{AggregateLowering, Lowered, Lowering, Relation}
 import org.apache.spark.sql.execution.{SparkPlan, UnaryExecNode}
 
 /** The fields are those of Spark's aggregates. With no required distribution, a later aggregate merges the output. */
@@ -18,6 +19,7 @@ case class StokerHashAggregateExec(
     child: SparkPlan)
     extends StokerOperator
     with UnaryExecNode {
+  import AggregateLowering.{isBridged, isFinal, merges}
 
   // The one of Spark's aggregates that accepts every type of buffer.
   override protected def sparkEquivalent: SparkPlan =
@@ -36,10 +38,14 @@ case class StokerHashAggregateExec(
   override protected def metricKeys: Seq[String] = NodeMetrics.Stateful
   override protected def withNewChildInternal(newChild: SparkPlan): SparkPlan = copy(child = newChild)
 
-  override protected def details: Seq[Any] =
-    Seq(keys, aggregates.map(aggregate => if (merges(aggregate)) aggregate.toString else aggregate), results)
-
-  private def merges(aggregate: AggregateExpression) = aggregate.mode == PartialMerge || aggregate.mode == Final
+  override protected def details: Seq[Any] = {
+    val lowering = new Lowering(Settings.disabled(conf))
+    val functions = aggregates.map {
+      case aggregate if isBridged(aggregate, lowering) => s"${Lowered.Bridge}($aggregate)"
+      case aggregate => if (merges(aggregate)) aggregate.toString else aggregate
+    }
+    Seq(keys, functions, results)
+  }
 
   override protected def write(builder: PipelineBuilder): Relation = {
     // Copying a function renews the ids of its buffer, so incoming buffers are known by their position.
@@ -47,23 +53,16 @@ case class StokerHashAggregateExec(
     val input = builder.add(child).copy(output = child.output.dropRight(incoming.size) ++ incoming)
 
     val lowering = new AggregateLowering
-    val buffers = aggregates.toList.map(lowering.bufferOf(_).get)
+    val computed = aggregates.toList.flatMap(lowering.outputOf)
     val keyColumns = keys.map(_.toAttribute)
     val isPartial = requiredDistribution.isEmpty && keys.nonEmpty
     val states =
       Relation(builder.aggregate(input, keys, lowering.measures, isPartial), keyColumns ++ lowering.stateColumns)
 
-    if (aggregates.exists(aggregate => aggregate.mode == Partial || aggregate.mode == PartialMerge)) {
-      builder.project(states, keyColumns ++ buffers.flatten, output)
+    if (aggregates.forall(isFinal)) {
+      builder.project(builder.project(states, keyColumns ++ computed, keyColumns ++ aggregateAttributes), results, output)
     } else {
-      val values = aggregates.zip(buffers).map { case (aggregate, buffer) => valueOf(aggregate, buffer) }
-      builder.project(builder.project(states, keyColumns ++ values, keyColumns ++ aggregateAttributes), results, output)
+      builder.project(states, keyColumns ++ computed, output)
     }
-  }
-
-  private def valueOf(aggregate: AggregateExpression, buffer: Seq[Expression]): Expression = {
-    val function = aggregate.aggregateFunction.asInstanceOf[DeclarativeAggregate]
-    val columns = function.aggBufferAttributes.map(_.exprId).zip(buffer).toMap
-    function.evaluateExpression.transformUp { case column: Attribute => columns(column.exprId) }
   }
 }

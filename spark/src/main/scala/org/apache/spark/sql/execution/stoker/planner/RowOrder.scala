@@ -1,6 +1,6 @@
 package org.apache.spark.sql.execution.stoker.planner
 
-import org.apache.spark.sql.catalyst.expressions.aggregate.{Average, CentralMomentAgg, Count, Max, Min, Sum}
+import org.apache.spark.sql.catalyst.expressions.aggregate._
 import org.apache.spark.sql.catalyst.optimizer.BuildLeft
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
@@ -27,7 +27,9 @@ object RowOrder {
 
   private def dependsOnOrder(aggregate: BaseAggregateExec): Boolean =
     aggregate.aggregateExpressions.map(_.aggregateFunction).exists {
-      case _: Count | _: Sum | _: Average | _: Min | _: Max | _: CentralMomentAgg => false
+      case _: Count | _: Sum | _: Average | _: Min | _: Max | _: BitAggregate => false
+      case _: CentralMomentAgg | _: Covariance | _: PearsonCorrelation => false
+      case _: PercentileBase | _: HyperLogLogPlusPlus | _: BloomFilterAggregate | _: CountMinSketchAgg => false
       case _ => true
     }
 }

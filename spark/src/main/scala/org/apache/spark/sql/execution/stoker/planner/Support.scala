@@ -2,11 +2,11 @@ package org.apache.spark.sql.execution.stoker.planner
 
 import org.apache.spark.sql.catalyst.FileSourceOptions
 import org.apache.spark.sql.catalyst.expressions._
-import org.apache.spark.sql.catalyst.expressions.aggregate.{AggregateExpression, Count, First}
+import org.apache.spark.sql.catalyst.expressions.aggregate.{AggregateExpression, ApproximatePercentile}
 import org.apache.spark.sql.catalyst.plans.physical._
 import org.apache.spark.sql.catalyst.util.ResolveDefaultColumns
 import org.apache.spark.sql.execution._
-import org.apache.spark.sql.execution.aggregate.{BaseAggregateExec, HashAggregateExec, SortAggregateExec}
+import org.apache.spark.sql.execution.aggregate._
 import org.apache.spark.sql.execution.datasources.parquet.{ParquetFileFormat, ParquetUtils}
 import org.apache.spark.sql.execution.exchange.{BroadcastExchangeExec, ShuffleExchangeExec}
 import org.apache.spark.sql.execution.joins._
@@ -14,6 +14,7 @@ import org.apache.spark.sql.execution.stoker.nodes.StokerHashJoin
 import org.apache.spark.sql.execution.stoker.substrait.{AggregateLowering, Lowering, Types}
 import org.apache.spark.sql.execution.stoker.{Disabled, Settings}
 import org.apache.spark.sql.internal.SQLConf
+import org.apache.spark.sql.types.DecimalType
 
 /** Says why one of Spark's nodes cannot run natively, whatever its children do. */
 final class Support(conf: SQLConf, disabled: Disabled, lowering: Lowering) {
@@ -47,9 +48,7 @@ final class Support(conf: SQLConf, disabled: Disabled, lowering: Lowering) {
 
   private def ownObstacle(plan: SparkPlan): Option[String] = plan match {
     case scan: FileSourceScanExec => scanObstacle(scan)
-    case aggregate: BaseAggregateExec =>
-      keyObstacle(aggregate.groupingExpressions).orElse(
-        aggregate.aggregateExpressions.flatMap(functionObstacle).headOption)
+    case aggregate: BaseAggregateExec => aggregateObstacle(aggregate)
     case sort: SortExec => orderObstacle(sort.sortOrder)
     case top: TakeOrderedAndProjectExec => orderObstacle(top.sortOrder)
     case join: BaseJoinExec =>
@@ -81,21 +80,36 @@ final class Support(conf: SQLConf, disabled: Disabled, lowering: Lowering) {
       .orElse(when(new FileSourceOptions(scan.relation.options).ignoreCorruptFiles, "corrupt files are to be ignored"))
   }
 
+  private def aggregateObstacle(plan: BaseAggregateExec): Option[String] =
+    keyObstacle(plan.groupingExpressions)
+      .orElse(plan.aggregateExpressions.flatMap(functionObstacle).headOption)
+      .orElse(when(usesUnscaledPercentile(plan), "it computes with an approximate percentile of decimals"))
+
   private def functionObstacle(aggregate: AggregateExpression): Option[String] = {
     val function = aggregate.aggregateFunction
-    val inputs =
-      if (aggregate.references.subsetOf(AttributeSet(function.inputAggBufferAttributes))) Nil else function.children
-    // Spark evaluates these arguments only for some rows.
-    val conditional = function match {
-      case _: First => inputs
-      case _: Count => inputs.drop(1)
-      case _ => Nil
-    }
-    when(lowering.isDisabled(function), s"${Settings.Disable} names ${function.prettyName}")
-      .orElse(unsupportedType(function.children ++ function.aggBufferAttributes))
+    val name = function.prettyName
+    when(lowering.isDisabled(function), s"${Settings.Disable} names $name")
+      .orElse(unsupportedType((function +: function.children) ++ function.aggBufferAttributes))
       .orElse(
-        when(new AggregateLowering().bufferOf(aggregate).isEmpty, s"Stoker has no aggregate ${function.prettyName}"))
-      .orElse(when(conditional.exists(lowering.canFail), s"an argument of ${function.prettyName} can fail"))
+        when(
+          function.aggBufferAttributes.size > Support.MaxBufferColumns,
+          s"the state of $name has more than ${Support.MaxBufferColumns} columns"))
+      .orElse(
+        when(AggregateLowering.conditionalArguments(aggregate).exists(lowering.canFail), s"an argument of $name can fail"))
+  }
+
+  // Spark gives such a percentile the scale of its type only when it leaves the operator: until then 1.50 is 1.5.
+  private def usesUnscaledPercentile(plan: BaseAggregateExec): Boolean = {
+    val percentiles = AttributeSet(plan.aggregateExpressions.collect {
+      case call @ AggregateExpression(function: ApproximatePercentile, _, _, _, _)
+          if function.child.dataType.isInstanceOf[DecimalType] =>
+        call.resultAttribute
+    })
+    def onlyMoves(result: Expression): Boolean = result match {
+      case _: Attribute | _: Alias | _: GetArrayItem => result.children.forall(onlyMoves)
+      case _ => result.references.intersect(percentiles).isEmpty
+    }
+    !plan.resultExpressions.forall(onlyMoves)
   }
 
   // Spark evaluates a later key only to break a tie.
@@ -120,12 +134,15 @@ final class Support(conf: SQLConf, disabled: Disabled, lowering: Lowering) {
 }
 
 object Support {
+  private val MaxBufferColumns = 10000
+
   private val Operators: Seq[(Class[_], Seq[String])] = Seq(
     classOf[FileSourceScanExec] -> Seq("scan", "parquet"),
     classOf[RangeExec] -> Nil,
     classOf[FilterExec] -> Nil,
     classOf[ProjectExec] -> Nil,
     classOf[HashAggregateExec] -> Seq("aggregate"),
+    classOf[ObjectHashAggregateExec] -> Seq("aggregate", "HashAggregate"),
     classOf[SortAggregateExec] -> Seq("aggregate", "HashAggregate"),
     classOf[SortExec] -> Nil,
     classOf[TakeOrderedAndProjectExec] -> Seq("topN"),

@@ -4,18 +4,41 @@ import scala.collection.mutable
 
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate._
+import org.apache.spark.sql.execution.stoker.runtime.HostExpression
 import org.apache.spark.sql.types._
 
-/** One of the engine's accumulators. If it `merges`, its arguments are the columns of a state. */
+/**
+ * One of the engine's accumulators. If it `merges`, its arguments are the columns of a state. `valueType` is the type
+ * of what it accumulates, and `onHost` is what it may ask Spark to evaluate.
+ */
 final case class Measure(
     name: String,
     arguments: Seq[Expression],
-    filter: Option[Expression],
-    merges: Boolean,
+    valueType: DataType,
     stateTypes: Seq[DataType],
-    options: Map[String, String])
+    options: Map[String, String] = Map.empty,
+    onHost: Option[HostExpression] = None,
+    filter: Option[Expression] = None,
+    merges: Boolean = false)
 
-/** Expresses the buffers of Spark's aggregate functions in the engine's accumulators, which functions may share. */
+/** An aggregate function in one of its modes, which adds the measures that it needs to `lowering`. */
+final class AggregateCall(aggregate: AggregateExpression, lowering: AggregateLowering) {
+  val function: AggregateFunction = aggregate.aggregateFunction
+  val merges: Boolean = AggregateLowering.merges(aggregate)
+  val isFinal: Boolean = AggregateLowering.isFinal(aggregate)
+
+  /** The buffer that comes in, if the call merges. */
+  val incoming: Seq[Attribute] = function.inputAggBufferAttributes
+
+  /** The state columns of a measure of the function's input. When the call merges, `state` is fed in its place. */
+  def accumulate(measure: Measure, state: Seq[Expression] = incoming): Seq[Attribute] =
+    if (merges) lowering.stateOf(measure.copy(arguments = state, merges = true)) else add(measure)
+
+  /** Feeds the measure its own arguments in every mode. */
+  def add(measure: Measure): Seq[Attribute] = lowering.stateOf(measure.copy(filter = aggregate.filter.filter(_ => !merges)))
+}
+
+/** Expresses Spark's aggregate functions in the engine's accumulators, which functions may share. */
 final class AggregateLowering {
   private val states = mutable.ArrayBuffer.empty[(Measure, Seq[Attribute])]
 
@@ -24,59 +47,65 @@ final class AggregateLowering {
   /** The columns that the engine outputs after the keys. */
   def stateColumns: Seq[Attribute] = states.flatMap(_._2).toList
 
-  /** The function's buffer, in terms of the state columns. None if the engine lacks the function. */
-  def bufferOf(aggregate: AggregateExpression): Option[Seq[Expression]] = {
-    val function = aggregate.aggregateFunction
-    val merges = aggregate.mode == PartialMerge || aggregate.mode == Final
-    val buffer = function.inputAggBufferAttributes
-    val options = Shape.optionsOf(function)
-
-    def accumulate(name: String, input: Seq[Expression], state: Seq[Expression], extra: (String, String)*) = {
-      val filter = if (merges) None else aggregate.filter
-      stateOf(Measure(name, if (merges) state else input, filter, merges, state.map(_.dataType), extra.toMap))
+  /** In terms of the state columns: the function's value in a final mode, and otherwise its buffer. */
+  def outputOf(aggregate: AggregateExpression): Seq[Expression] = {
+    val call = new AggregateCall(aggregate, this)
+    val native = call.function match {
+      case function if !function.getClass.getName.startsWith(AggregateLowering.Catalyst) => None
+      case function: DeclarativeAggregate => new DeclarativeAggregates(call, function).output
+      case _ => new ImperativeAggregates(call).output
     }
-    def count(input: Seq[Expression], state: Expression) = accumulate("Count", input.filter(mayBeNull), Seq(state))
-    def sum(input: Expression, state: Seq[Expression]) = state.head.dataType match {
-      case _: DecimalType =>
-        val isFinal = aggregate.mode == Final || aggregate.mode == Complete
-        accumulate("Sum", Seq(input), state, "final" -> isFinal.toString)
-      case dataType =>
-        val widened = if (input.dataType == dataType) input else Cast(input, dataType, None, EvalMode.LEGACY)
-        accumulate("Sum", Seq(widened), state, options.toSeq: _*)
-    }
-
-    Option(function).filter(_ => !options.get("mode").contains("TRY")).collect {
-      case Count(children) => count(children, buffer.head)
-      case total: Sum if isNumber(total.child) => sum(total.child, buffer)
-      case average: Average if average.child.dataType.isInstanceOf[DecimalType] =>
-        val isEmpty = EqualTo(buffer(1), Literal(0L))
-        sum(average.child, Seq(buffer.head, isEmpty)).head +: count(Seq(average.child), buffer(1))
-      case average: Average if isNumber(average.child) =>
-        Coalesce(sum(average.child, buffer.take(1)) :+ Literal(0.0)) +: count(Seq(average.child), buffer(1))
-      case _: Min | _: Max if Types.isComparable(function.dataType) =>
-        accumulate(function.nodeName, function.children, buffer)
-      case First(child, ignoreNulls) => accumulate("First", Seq(child), buffer, "ignoreNulls" -> ignoreNulls.toString)
-      case Last(child, ignoreNulls) => accumulate("Last", Seq(child), buffer, "ignoreNulls" -> ignoreNulls.toString)
-    }
+    native.getOrElse(bridged(call))
   }
 
-  private def isNumber(input: Expression) = input.dataType.isInstanceOf[NumericType]
-
-  private def mayBeNull(input: Expression) = input match {
-    case _: Literal | _: Attribute => input.nullable
-    case _ => true
+  private def bridged(call: AggregateCall): Seq[Expression] = {
+    val operands = DetachedAggregate.operandsOf(call.function)
+    val detached = DetachedAggregate(call.function, operands)
+    val item = if (call.merges) detached.itemOfState(call.incoming) else detached.itemOfRow(operands)
+    val itemsType = ArrayType(detached.itemType, containsNull = false)
+    val fold = FoldedAggregate(detached, BoundReference(0, itemsType, nullable = false), finishes = false)
+    val measure = Measure(Lowered.Bridge, Seq(item), detached.itemType, Seq(itemsType), onHost = Some(HostExpression(fold, 1)))
+    val folded = FoldedAggregate(detached, call.add(measure).head, call.isFinal)
+    if (call.isFinal) Seq(folded) else call.incoming.indices.map(GetStructField(GetStructField(folded, 0), _))
   }
 
-  private def stateOf(measure: Measure): Seq[Attribute] = {
+  private[substrait] def stateOf(measure: Measure): Seq[Attribute] = {
     def identity(of: Measure) =
       of.copy(arguments = of.arguments.map(_.canonicalized), filter = of.filter.map(_.canonicalized))
     val canShare = (measure.arguments ++ measure.filter).forall(_.deterministic)
     states
       .collectFirst { case (known, columns) if canShare && identity(known) == identity(measure) => columns }
       .getOrElse {
-        val columns = measure.stateTypes.map(AttributeReference("state", _)())
+        val columns = measure.stateTypes.toList.map(AttributeReference("state", _)())
         states += measure -> columns
         columns
       }
+  }
+}
+
+object AggregateLowering {
+  private val Catalyst = "org.apache.spark.sql.catalyst."
+
+  def merges(aggregate: AggregateExpression): Boolean = aggregate.mode == PartialMerge || aggregate.mode == Final
+  def isFinal(aggregate: AggregateExpression): Boolean = aggregate.mode == Final || aggregate.mode == Complete
+
+  /** Whether Spark computes the function, or a part of its value, for every group. */
+  def isBridged(aggregate: AggregateExpression, lowering: Lowering): Boolean = {
+    def usesBridge(lowered: Lowered): Boolean = lowered match {
+      case call: Lowered.Call => call.name == Lowered.Bridge || call.arguments.exists(usesBridge)
+      case _ => false
+    }
+    new AggregateLowering().outputOf(aggregate).map(lowering.lower).exists(usesBridge)
+  }
+
+  /** The arguments that the engine evaluates for all rows, and Spark perhaps only for some. */
+  def conditionalArguments(aggregate: AggregateExpression): Seq[Expression] = aggregate.aggregateFunction match {
+    case _ if merges(aggregate) => Nil
+    case first: First => first.children
+    case count: Count => count.children.drop(1)
+    case extreme: MaxMinBy => extreme.children.take(1)
+    case function =>
+      val isFolded = new AggregateLowering().outputOf(aggregate).exists(_.exists(_.isInstanceOf[FoldedAggregate]))
+      if (isFolded) DetachedAggregate.operandsOf(function).drop(1) else Nil
   }
 }

@@ -106,11 +106,12 @@ class PlanWriter(lowering: Lowering) {
     import AggregationPhase._
     val function = AggregateFunction.newBuilder
       .setFunctionReference(anchorOf(measure.name))
-      .setOutputType(Types.toSubstrait(measure.stateTypes.head))
+      .setOutputType(Types.toSubstrait(measure.valueType))
       .setPhase(if (measure.merges) AGGREGATION_PHASE_INTERMEDIATE_TO_INTERMEDIATE
       else AGGREGATION_PHASE_INITIAL_TO_INTERMEDIATE)
     measure.arguments.foreach(argument => function.addArguments(Messages.argument(expression(argument, input))))
-    Messages.options(measure.options).foreach(option => function.addOptions(option))
+    val host = measure.onHost.map(hosted => "host" -> numberOf(hosted.expression, hosted.arguments).toString)
+    Messages.options(measure.options ++ host).foreach(option => function.addOptions(option))
     val result = AggregateRel.Measure.newBuilder.setMeasure(function)
     measure.filter.foreach(filter => result.setFilter(expression(filter, input)))
     result.build

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/nested.h"
+
+// The order in which the JVM's hash tables give back distinct values. Users see it in the result of collect_set, and
+// in which of several equally frequent values is the mode.
+// Each list holds values in the order of their insertion. The result has the positions of all elements, list by list.
+
+namespace stoker {
+
+// Scala 2.13's mutable.HashSet, once it has merged sets of which the largest had `largest_parts[list]` elements.
+Selection ScalaSetOrder(MemoryPool& pool, const Elements& lists, const int32_t* largest_parts);
+
+// Spark's OpenHashMap.
+Selection OpenHashMapOrder(MemoryPool& pool, const Elements& lists);
+
+}  // namespace stoker

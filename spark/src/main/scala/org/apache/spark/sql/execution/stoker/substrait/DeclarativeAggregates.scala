@@ -1,0 +1,81 @@
+package org.apache.spark.sql.execution.stoker.substrait
+
+import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.catalyst.expressions.aggregate._
+import org.apache.spark.sql.execution.stoker.runtime.HostExpression
+import org.apache.spark.sql.types._
+
+/** The functions whose buffer is plain columns, and whose value is Spark's own expression of those. */
+private final class DeclarativeAggregates(call: AggregateCall, function: DeclarativeAggregate) {
+  import call.incoming
+
+  private val options = Shape.optionsOf(function)
+  private val isTry = options.get("mode").contains("TRY")
+
+  /** None if the engine lacks the function. */
+  def output: Option[Seq[Expression]] = buffer.map(columns => if (call.isFinal) Seq(valueOf(columns)) else columns)
+
+  private def buffer: Option[Seq[Expression]] = Option(function).collect {
+    case Count(children) => count(children, incoming.head)
+    case total: Sum => sum(total.child, incoming)
+    case mean: Average => average(mean.child)
+    case _: Min | _: Max if Types.isComparable(function.dataType) => asItIs(function.getClass.getSimpleName)
+    case _: MaxMinBy if Types.isComparable(function.children.last.dataType) => asItIs(function.getClass.getSimpleName)
+    case _: First | _: Last | _: BitAggregate => asItIs(function.getClass.getSimpleName)
+    case _: CentralMomentAgg => asItIs(s"Moments${incoming.size - 1}")
+    case _: Covariance => asItIs("Covariance")
+    case _: PearsonCorrelation => asItIs("PearsonCorrelation")
+    case _: RegrSlope | _: RegrIntercept => regression(function.children.last, function.children.head)
+  }
+
+  private def valueOf(buffer: Seq[Expression]): Expression = {
+    val columns = function.aggBufferAttributes.map(_.exprId).zip(buffer).toMap
+    function.evaluateExpression.transformUp { case column: Attribute => columns(column.exprId) }
+  }
+
+  private def asItIs(name: String) = call.accumulate(measure(name, function.children, incoming).copy(options = options))
+
+  private def measure(name: String, input: Seq[Expression], state: Seq[Expression]) =
+    Measure(name, input, state.head.dataType, state.map(_.dataType))
+
+  private def accumulate(name: String, input: Seq[Expression], state: Seq[Expression]) =
+    call.accumulate(measure(name, input, state), state)
+
+  private def count(input: Seq[Expression], state: Expression) = accumulate("Count", input.filter(mayBeNull), Seq(state))
+
+  private def mayBeNull(input: Expression) = input match {
+    case _: Literal | _: Attribute => input.nullable
+    case _ => true
+  }
+
+  private def sum(input: Expression, state: Seq[Expression]): Seq[Attribute] = {
+    val plain = measure("Sum", Seq(input), state).copy(options = options)
+    val fitted = state.head.dataType match {
+      case _: DecimalType => plain.copy(options = Map("final" -> call.isFinal.toString))
+      case interval: YearMonthIntervalType => plain.copy(onHost = overflowOf(Literal(Int.MaxValue, interval)))
+      case interval: DayTimeIntervalType => plain.copy(onHost = overflowOf(Literal(Long.MaxValue, interval)))
+      case dataType if dataType == input.dataType => plain
+      case dataType => plain.copy(arguments = Seq(Cast(input, dataType, None, EvalMode.LEGACY)))
+    }
+    call.accumulate(fitted, state)
+  }
+
+  private def overflowOf(greatest: Literal) = Some(HostExpression(Add(greatest, greatest, EvalMode.ANSI), 0))
+
+  private def average(input: Expression): Seq[Expression] = {
+    val Seq(total, rows) = incoming
+    val overflowsToNull = total.dataType.isInstanceOf[DecimalType] || (isTry && total.dataType != DoubleType)
+    val sumOrZero =
+      if (overflowsToNull) sum(input, Seq(total, EqualTo(rows, Literal(0L)))).head
+      else Coalesce(sum(input, Seq(total)) :+ Literal.default(total.dataType))
+    sumOrZero +: count(Seq(input), rows)
+  }
+
+  private def regression(x: Expression, y: Expression): Seq[Expression] = {
+    // Early releases of Spark 3.5 count a row with a null y towards the variance of x.
+    val skipsNullY = function.updateExpressions.last.exists(_.isInstanceOf[Or])
+    val (covariance, variance) = incoming.splitAt(4)
+    accumulate("Covariance", Seq(x, y), covariance) ++
+      accumulate("Moments2", if (skipsNullY) Seq(x, y) else Seq(x), variance)
+  }
+}

@@ -1,0 +1,106 @@
+package org.apache.spark.sql.execution.stoker.substrait
+
+import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.catalyst.expressions.aggregate._
+import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback
+import org.apache.spark.sql.catalyst.util.ArrayData
+import org.apache.spark.sql.execution.stoker.runtime.AggregateBuffers
+import org.apache.spark.sql.types._
+
+/**
+ * An aggregate function that reads the fields of an item in place of its operands. An item is a struct of a buffer and
+ * the operands, and has either the one or the others.
+ */
+private final case class DetachedAggregate(function: AggregateFunction, fields: Seq[Attribute], itemType: StructType) {
+  def itemOfRow(operands: Seq[Expression]): Expression = CreateStruct(Literal(null, fields.head.dataType) +: operands)
+
+  def itemOfState(buffer: Seq[Expression]): Expression =
+    CreateStruct(CreateStruct(buffer) +: fields.tail.map(field => Literal(null, field.dataType)))
+}
+
+private object DetachedAggregate {
+  def operandsOf(function: AggregateFunction): Seq[Expression] = function.children.toList
+    .map {
+      case order: SortOrder => order.child
+      case child => child
+    }
+    .filterNot(_.foldable)
+
+  def apply(function: AggregateFunction, operands: Seq[Expression]): DetachedAggregate = {
+    val inputs = operands.toList.map(operand => AttributeReference("input", operand.dataType, operand.nullable)())
+    def detach(child: Expression): Expression = child match {
+      case order: SortOrder => SortOrder(detach(order.child), order.direction, order.nullOrdering, Nil)
+      case _ =>
+        val index = operands.indexWhere(operand => (operand eq child) || operand.semanticEquals(child))
+        if (index < 0) child else inputs(index)
+    }
+    val fields = AttributeReference("buffer", structOf(function.aggBufferAttributes))() +: inputs
+    DetachedAggregate(function.mapChildren(detach).asInstanceOf[AggregateFunction], fields, structOf(fields))
+  }
+
+  private def structOf(fields: Seq[Attribute]) = StructType(fields.map(field => StructField(field.name, field.dataType)))
+}
+
+/** Folds an array of items, in order, into the function's value if it `finishes`, and otherwise into one item. */
+private final case class FoldedAggregate(aggregate: DetachedAggregate, child: Expression, finishes: Boolean)
+    extends UnaryExpression
+    with CodegenFallback {
+  @transient private lazy val buffers = AggregateBuffers(aggregate.function, aggregate.fields)
+
+  override def dataType: DataType = if (finishes) aggregate.function.dataType else aggregate.itemType
+  override def nullable: Boolean = true
+  override protected def withNewChildInternal(newChild: Expression): Expression = copy(child = newChild)
+
+  override protected def nullSafeEval(value: Any): Any = {
+    val array = value.asInstanceOf[ArrayData]
+    val width = aggregate.fields.size
+    val buffer = fold(Iterator.tabulate(array.numElements())(array.getStruct(_, width)).buffered)
+    if (finishes) buffers.valueOf(buffer)
+    else new GenericInternalRow(Array[Any](buffers.serialize(buffer)).padTo(width, null))
+  }
+
+  private def fold(items: scala.collection.BufferedIterator[InternalRow]): InternalRow = {
+    def nextIsRow = items.hasNext && items.head.isNullAt(0)
+    def updated(buffer: InternalRow): InternalRow = {
+      while (nextIsRow) buffers.update(buffer, items.next())
+      buffer
+    }
+    // A buffer that has taken a run of rows, or else a serialized one.
+    def nextPart(): Either[InternalRow, InternalRow] =
+      if (nextIsRow || !items.hasNext) Left(updated(buffers.create()))
+      else {
+        val serialized = items.next().getStruct(0, buffers.width)
+        if (nextIsRow && buffers.canResume) Left(updated(buffers.resume(serialized))) else Right(serialized)
+      }
+    nextPart() match {
+      case Left(buffer) if !items.hasNext => buffer
+      case first =>
+        val merged = buffers.create()
+        def merge(part: Either[InternalRow, InternalRow]) = buffers.merge(merged, part.fold(buffers.serialize, identity))
+        merge(first)
+        while (items.hasNext) merge(nextPart())
+        merged
+    }
+  }
+}
+
+/** The value of an imperative function. The children are its serialized buffer, and then constants for the kernel. */
+private final case class AggregateValue(aggregate: DetachedAggregate, children: Seq[Expression])
+    extends Expression
+    with CodegenFallback {
+  override def nodeName: String = s"${aggregate.function.nodeName}.eval"
+  override def dataType: DataType = aggregate.function.dataType
+  override def nullable: Boolean = true
+
+  override protected def withNewChildrenInternal(newChildren: IndexedSeq[Expression]): Expression =
+    copy(children = newChildren)
+
+  override def eval(input: InternalRow): Any = aggregate.function match {
+    case typed: TypedImperativeAggregate[_] => valueOf(typed, children.head.eval(input).asInstanceOf[Array[Byte]])
+    case function => function.eval(InternalRow.fromSeq(children.map(_.eval(input))))
+  }
+
+  private def valueOf[T](function: TypedImperativeAggregate[T], buffer: Array[Byte]): Any =
+    function.eval(function.deserialize(buffer))
+}
