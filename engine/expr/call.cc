@@ -40,8 +40,17 @@ class Call final : public Expression {
   }
 
   VectorPtr Evaluate(Evaluation& evaluation, const Selection& rows) override {
-    MemoryPool& pool = evaluation.pool();
     const Batch arguments = EvaluateArguments(evaluation, rows);
+    const int64_t used_before = evaluation.pool().used();
+    VectorPtr result = Apply(evaluation, arguments, rows);
+    if (result->storage() == Storage::kString)
+      evaluation.context().long_value_bytes += evaluation.pool().used() - used_before;
+    return result;
+  }
+
+ private:
+  VectorPtr Apply(Evaluation& evaluation, const Batch& arguments, const Selection& rows) {
+    MemoryPool& pool = evaluation.pool();
     if (!function_.kernel) return EvaluateOnHost(evaluation, host_expression_, type(), arguments, rows);
 
     Invocation invocation{pool, arguments.columns, rows.size(), type(), Array<int32_t>(pool)};
@@ -59,7 +68,6 @@ class Call final : public Expression {
     return Assemble(pool, type(), rows.size(), parts);
   }
 
- private:
   Batch EvaluateArguments(Evaluation& evaluation, const Selection& rows) {
     if (function_.order == ArgumentOrder::kAll) return EvaluateEach(arguments_, evaluation, rows);
     const bool reversed = function_.order == ArgumentOrder::kLastFirstUntilNull;

@@ -15,6 +15,8 @@ struct ExpressionContext {
 
   // Rows that Spark evaluated.
   int64_t host_rows = 0;
+  // What calls have allocated for strings and nested values, which may be far more than their input.
+  int64_t long_value_bytes = 0;
 };
 
 class Expression;

@@ -7,6 +7,8 @@ constexpr int64_t kPollNanoseconds = 20'000'000;
 
 // Spilling less than this frees little and multiplies the files.
 constexpr int64_t kSmallestSpill = 2 * kMegabyte;
+// What the expressions of one operator should make of one batch.
+constexpr int64_t kMadeBytes = 4 * kBatchBytes;
 
 }  // namespace
 
@@ -31,7 +33,7 @@ std::optional<Batch> Task::Drive(std::vector<Step>& steps) {
   const size_t last = steps.size() - 1;
   for (size_t index = last;;) {
     Step& step = steps[index];
-    std::optional<Batch> batch = PullFrom(step);
+    std::optional<Batch> batch = PullFrom(step, index == last ? kMaxBatchRows : steps[index + 1].max_input_rows);
     if (batch && batch->rows == 0) continue;
     if (!batch && !step.input_ended && !step.op->IsSatisfied()) {
       --index;
@@ -40,7 +42,7 @@ std::optional<Batch> Task::Drive(std::vector<Step>& steps) {
     if (index == last) return batch;
     Step& next = steps[++index];
     if (batch) {
-      next.op->Push(*std::move(batch));
+      PushTo(next, *std::move(batch));
     } else {
       next.input_ended = true;
       next.op->Finish();
@@ -49,10 +51,19 @@ std::optional<Batch> Task::Drive(std::vector<Step>& steps) {
   }
 }
 
-std::optional<Batch> Task::PullFrom(Step& step) {
+void Task::PushTo(Step& step, Batch batch) {
+  const int64_t rows = batch.rows;
+  step.op->Push(std::move(batch));
+  const int64_t made = std::exchange(step.op->context().expressions.long_value_bytes, 0);
+  step.max_input_rows =
+      static_cast<int32_t>(made <= 0 ? kMaxBatchRows : std::clamp<int64_t>(rows * kMadeBytes / made, 1, kMaxBatchRows));
+}
+
+std::optional<Batch> Task::PullFrom(Step& step, int32_t max_rows) {
   std::optional<Batch> batch = step.surplus ? std::exchange(step.surplus, std::nullopt) : step.op->Pull();
   if (!batch) return batch;
-  if (const int32_t rows = RowsWithin(*batch, kBatchBytes); rows < batch->rows) {
+  if (const int32_t rows = RowsWithin(batch->rows > max_rows ? Slice(*batch, 0, max_rows) : *batch, kBatchBytes);
+      rows < batch->rows) {
     step.surplus = Slice(*batch, rows, batch->rows - rows);
     batch = Slice(*batch, 0, rows);
   }

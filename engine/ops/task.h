@@ -41,10 +41,13 @@ class Task {
 
     // What is left of an output that had too many bytes for one batch.
     std::optional<Batch> surplus;
+    // Small until it is known how large the values are that the operator makes of a row.
+    int32_t max_input_rows = 16;
   };
 
   std::optional<Batch> Drive(std::vector<Step>& steps);
-  std::optional<Batch> PullFrom(Step& step);
+  static void PushTo(Step& step, Batch batch);
+  std::optional<Batch> PullFrom(Step& step, int32_t max_rows);
   void AfterCall(const Operator& op);
   bool SpillLargest();
 
