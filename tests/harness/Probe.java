@@ -28,6 +28,7 @@ import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.Decimal;
 import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.types.UserDefinedType;
 import org.apache.spark.unsafe.types.UTF8String;
 import scala.Option;
 import scala.collection.Iterator;
@@ -122,6 +123,8 @@ public final class Probe {
       boolean isValid = Arrays.equals(UTF8String.fromString(text.toString()).getBytes(), text.getBytes());
       return isValid ? text.toString() : plain(text.getBytes(), type);
     }
+    if (type instanceof UserDefinedType<?> custom)
+      return plain(value, custom.sqlType());
     if (type instanceof ArrayType array)
       return elements((ArrayData) value, array.elementType());
     if (type instanceof MapType map) {

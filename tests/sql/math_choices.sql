@@ -43,3 +43,19 @@ SELECT i, assert_true(i < 5, 'too large') FROM pairs;
 
 -- raises
 SELECT CASE WHEN i = 12 THEN raise_error('twelve') ELSE s END FROM pairs;
+
+CREATE TABLE moments USING parquet AS SELECT * FROM VALUES
+  (DATE'2021-01-31', TIMESTAMP'2021-03-14 01:30:00', 1, INTERVAL '1' MONTH, INTERVAL '1 2' DAY TO HOUR),
+  (DATE'2020-02-29', NULL, 0, INTERVAL '2147483647' MONTH, INTERVAL '106751991 4' DAY TO HOUR)
+  AS moments(day, moment, n, months, span);
+
+-- never raises
+SELECT n, try_add(day, n), try_add(months, months), try_add(span, span), try_add(moment, span), try_subtract(moment, months),
+       try_multiply(months, 2), try_divide(span, n), try_divide(months, n)
+FROM moments;
+
+-- The error of an operand is caught too.
+-- only with ANSI on
+-- never raises
+-- bridged
+SELECT n, try_add(day, int(12 DIV n)) FROM moments;
