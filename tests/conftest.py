@@ -1,5 +1,6 @@
 import pytest
 
+from tests.harness import spilling
 from tests.harness.jvm import Spark
 
 
@@ -22,3 +23,8 @@ def spark(started_jvms, tmp_path_factory):
 @pytest.fixture
 def session(spark):
     return spark.session()
+
+
+@pytest.fixture(scope="session")
+def large_table(tmp_path_factory):
+    return spilling.write_table(tmp_path_factory.mktemp("large") / "large.parquet")

@@ -96,7 +96,8 @@ void ShuffleWriter::Push(Batch input) {
   context().metrics.bytes += FlatBytes(input);
   buffer_.Append(input, partitions.data());
   if (buffer_.bytes() > buffer_limit_) SerializeBuffer();
-  drain_memory_.Resize(buffer_.DrainBytes() + buffer_.bytes() / 2);
+  // Rows that do not compress take as much again as blocks.
+  drain_memory_.Resize(buffer_.DrainBytes() + buffer_.bytes());
 }
 
 void ShuffleWriter::SerializeBuffer() {

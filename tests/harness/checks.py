@@ -45,7 +45,16 @@ def assert_same(session, sql, **expectation):
 def assert_agree(expected, actual, *, native=True):
     """For two runs that a test has made itself, stock Spark's first. Both must succeed."""
     assert expected.failure is None, expected.failure
-    problems = differences(expected, actual) or (_final_plan_problems(actual, Expectation()) if native else [])
+    problems = differences(expected, actual)
+    assert not problems, "\n".join(problems)
+    if native:
+        assert_native(actual)
+
+
+def assert_native(run):
+    assert run.failure is None, run.failure
+    assert any(name.startswith("Stoker") for name in run.node_names), run.plan
+    problems = _final_plan_problems(run, Expectation())
     assert not problems, "\n".join(problems)
 
 

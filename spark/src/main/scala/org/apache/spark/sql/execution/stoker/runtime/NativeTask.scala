@@ -55,8 +55,16 @@ final class NativeTask(
   }
 
   /** For a pipeline that ends in a shuffle. Gives the number of rows. */
-  def writeShuffleFile(file: File, partitionBytes: Array[Long]): Long =
-    call(engine.writeShuffleFile(_, file.getPath.getBytes(UTF_8), partitionBytes))
+  def writeShuffleFile(file: File, partitionBytes: Array[Long]): Long = call { task =>
+    try {
+      engine.writeShuffleFile(task, file.getPath.getBytes(UTF_8), partitionBytes)
+    } catch {
+      case failure: EngineException if failure.kind == EngineException.Io =>
+        throw new IOException(
+          s"StokerExchange could not write more than ${file.length} bytes to ${failure.getMessage}. " +
+            "Give spark.local.dir more room.")
+    }
+  }
 
   def buildTable(tableMemory: MemoryHost, keyColumns: Array[Long]): Long = call(
     engine.buildTable(_, tableMemory, keyColumns))
@@ -120,8 +128,7 @@ final class NativeTask(
       latestSource.flatMap(_.explain(failure)).getOrElse(new IOException(failure.getMessage))
     case EngineException.OutOfMemory =>
       new SparkException(s"${failure.getMessage}. Raise spark.executor.memory, or make the values smaller.")
-    case EngineException.Io =>
-      new IOException(s"StokerExchange could not write ${failure.getMessage}. Give spark.local.dir more room.")
+    case EngineException.Io => new IOException(failure.getMessage)
     case _ => SparkException.internalError(s"Stoker failed: ${failure.getMessage}", failure)
   }
 

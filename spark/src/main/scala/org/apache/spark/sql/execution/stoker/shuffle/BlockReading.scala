@@ -1,9 +1,8 @@
 package org.apache.spark.sql.execution.stoker.shuffle
 
-import java.io.InputStream
+import java.io.IOException
 
 import org.apache.spark.rdd.RDD
-import org.apache.spark.serializer.SerializerManager
 import org.apache.spark.shuffle.sort.SortShuffleManager
 import org.apache.spark.shuffle.{BaseShuffleHandle, BlockStoreShuffleReader, FetchFailedException}
 import org.apache.spark.sql.catalyst.InternalRow
@@ -57,15 +56,16 @@ private final class ShuffledBlocks(
   import range._
 
   private val env = SparkEnv.get
-  private val reporter = new SQLShuffleReadMetricsReporter(task.taskMetrics().createTempShuffleReadMetrics(), metrics)
-  private var fetching: Option[BlockId] = None
+  private val readMetrics = task.taskMetrics().createTempShuffleReadMetrics()
+  private val reporter = new SQLShuffleReadMetricsReporter(readMetrics, metrics)
+  private val streams = new FetchedStreams(env)
 
   private val records = {
-    val handle = dependency.shuffleHandle.asInstanceOf[BaseShuffleHandle[Int, Array[Byte], Array[Byte]]]
-    if (Transport.usesFiles) {
+    val handle = dependency.shuffleHandle
+    if (Transport.usesSortManager) {
       val batchFetch = SortShuffleManager.canUseBatchFetch(firstReducer, endReducer, task)
-      new BlockStoreShuffleReader(handle, locate(), task, reporter, new RawStreams, shouldBatchFetch = batchFetch)
-        .read()
+      val sortHandle = handle.asInstanceOf[BaseShuffleHandle[Int, Array[Byte], Array[Byte]]]
+      new BlockStoreShuffleReader(sortHandle, locate(), task, reporter, streams, shouldBatchFetch = batchFetch).read()
     } else {
       env.shuffleManager
         .getReader[Int, Array[Byte]](handle, firstMap, endMap, firstReducer, endReducer, task, reporter)
@@ -78,12 +78,25 @@ private final class ShuffledBlocks(
     reporter.incRecordsRead(Block.rows(block) - 1L)
     new Chunk(block, block.length)
   } else {
+    if (Transport.usesSortManager) requireAllBytes()
     null
   }
 
+  override def explain(failure: EngineException): Option[Throwable] =
+    streams.latest.filter(_ => failure.kind == EngineException.CorruptBlock).flatMap(fetchFailure(_, failure))
+
+  // A file that is cut between two blocks fails no checksum, and Spark's streams just end early.
+  private def requireAllBytes(): Unit = {
+    val missing = readMetrics.localBytesRead + readMetrics.remoteBytesRead - streams.bytesRead
+    if (missing > 0) {
+      val cause = new IOException(s"The files of shuffle ${dependency.shuffleId} lack $missing bytes")
+      throw streams.cutShort.orElse(streams.latest).flatMap(fetchFailure(_, cause)).getOrElse(cause)
+    }
+  }
+
   /** A fetch failure makes Spark run the map task again. */
-  override def explain(failure: EngineException): Option[Throwable] = {
-    val origin = fetching.filter(_ => failure.kind == EngineException.CorruptBlock).collect {
+  private def fetchFailure(fetched: BlockId, cause: Throwable): Option[Throwable] = {
+    val origin = Some(fetched).collect {
       case ShuffleBlockId(_, mapId, reducer) => (mapId, reducer)
       case ShuffleBlockBatchId(_, mapId, reducer, _) => (mapId, reducer)
     }
@@ -95,19 +108,11 @@ private final class ShuffledBlocks(
         .toList
         .headOption
         .map { case (address, mapIndex) =>
-          new FetchFailedException(address, dependency.shuffleId, mapId, mapIndex, reducer, failure)
+          new FetchFailedException(address, dependency.shuffleId, mapId, mapIndex, reducer, cause)
         }
     }
   }
 
   private def locate() =
     env.mapOutputTracker.getMapSizesByExecutorId(dependency.shuffleId, firstMap, endMap, firstReducer, endReducer)
-
-  /** The engine has compressed the blocks already. */
-  private final class RawStreams extends SerializerManager(env.serializer, env.conf) {
-    override def wrapStream(block: BlockId, stream: InputStream): InputStream = {
-      fetching = Some(block)
-      stream
-    }
-  }
 }

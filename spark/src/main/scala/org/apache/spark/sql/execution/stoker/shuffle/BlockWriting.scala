@@ -50,11 +50,11 @@ final class BlockWriteRDD(
 }
 
 object Transport {
+  def usesSortManager: Boolean = SparkEnv.get.shuffleManager.getClass == classOf[SortShuffleManager]
 
   /** Whether the engine writes the data files. Otherwise blocks go as records through the manager's own writer. */
   def usesFiles: Boolean =
-    SparkEnv.get.shuffleManager.getClass == classOf[
-      SortShuffleManager] && !SparkEnv.get.serializerManager.encryptionEnabled &&
+    usesSortManager && !SparkEnv.get.serializerManager.encryptionEnabled &&
       SparkEnv.get.conf.get(config.SHUFFLE_IO_PLUGIN_CLASS).endsWith(".LocalDiskShuffleDataIO")
 }
 

@@ -93,6 +93,8 @@ final class Lowering(disabled: Disabled) {
     case attribute: Attribute => Column(attribute)
     case variable: NamedLambdaVariable => Variable(variable.exprId, variable.dataType)
     case LambdaFunction(body, parameters, _) => Lambda(parameters, lower(body))
+    // Adaptive execution writes these, unfolded, for the columns of a side that it finds empty.
+    case Cast(Literal(null, _), dataType, _, _) => Constant(Literal(null, dataType))
     case _ if Lowering.isConstant(expression) => Constant(expression)
     case function: HigherOrderFunction if HigherOrder.isNative(function) && accepts(function, Types.isSupported) =>
       HigherOrder.lower(function, function.children.toList.map(lower))

@@ -1,0 +1,77 @@
+"""TPC-H at scale 1, on executors that are processes of their own."""
+
+import random
+from datetime import date, timedelta
+from decimal import Decimal
+from pathlib import Path
+
+import pyspark
+import pytest
+
+from bench.comparison import same_answer
+from bench.sides import DUCKDB, Setup, open_side
+from bench.workload import tpch_queries, tpch_tables
+from tests.harness.checks import assert_native
+from tests.harness.jvm import Spark
+from tests.harness.waiting import repeating
+
+pytestmark = pytest.mark.long
+
+
+@pytest.fixture(scope="module")
+def answers():
+    with open_side(DUCKDB, Setup(tpch_tables(1), cores=2, memory_gb=2)) as run:
+        return {name: run(sql).rows for name, sql in tpch_queries().items()}
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cluster")
+    # Workers write under Spark's home.
+    for name in ["bin", "jars"]:
+        (folder / name).symlink_to(Path(pyspark.__file__).with_name(name))
+    settings = {
+        "spark.master": "local-cluster[2,1,2048]",
+        "spark.executor.memory": "2g",
+        "spark.executor.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+        "spark.sql.shuffle.partitions": "8",
+    }
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPARK_HOME", str(folder))
+        spark = Spark(folder, settings)
+    with spark:
+        yield spark.session().add_views(tpch_tables(1))
+
+
+def as_python(value, kind):
+    if value is not None and kind == "date":
+        return date(1970, 1, 1) + timedelta(days=value)
+    return Decimal(value) if value is not None and kind.startswith("decimal") else value
+
+
+def run_all(session, answers):
+    runs = {name: session.run(sql) for name, sql in tpch_queries().items()}
+    for name, run in runs.items():
+        assert run.failure is None, name
+        assert same_answer(DUCKDB, answers[name], [tuple(map(as_python, row, run.types)) for row in run.rows]), name
+        assert_native(run)
+    return runs
+
+
+def test_tpch_is_right(cluster, answers):
+    assert run_all(cluster, answers)["q9"].metric("remoteBytesRead") > 0
+
+
+def test_tpch_is_right_with_tasks_killed_at_random(cluster, answers):
+    context, generator, kills = cluster.spark.context, random.Random(5), []
+
+    def kill_a_recent_task():
+        task = context.taskScheduler().nextTaskId() - generator.randint(1, 2)
+        kills.append(context.killTaskAttempt(task, generator.random() < 0.5, "at random"))
+
+    with repeating(kill_a_recent_task, 0.2):
+        run_all(cluster.variant({"spark.stoker.memory.limit": "128m"}), answers)
+    assert sum(kills) > 10
+    assert context.statusStore().executorList(False).size() == 3, "an executor died, and was replaced"
+    assert not list(cluster.spark.local_dir.rglob("temp_local_*"))
+    assert list(cluster.spark.local_dir.rglob("shuffle_*"))
