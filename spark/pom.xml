@@ -80,7 +80,7 @@
             <id>queries</id>
             <configuration>
               <artifact>org.apache.spark:spark-sql_2.13:4.1.4:jar:tests</artifact>
-              <includes>tpch/*.sql</includes>
+              <includes>tpch/*.sql,tpcds/*.sql</includes>
               <outputDirectory>${top.build}/queries</outputDirectory>
             </configuration>
           </execution>
