@@ -2,8 +2,8 @@ package org.stoker.jni
 
 import java.nio.ByteBuffer
 import java.nio.charset.StandardCharsets.UTF_8
-import java.time.{DateTimeException, Instant, Year}
 import java.time.zone.ZoneRules
+import java.time.{DateTimeException, Instant, Year}
 
 import org.apache.spark.sql.catalyst.util.DateTimeUtils
 

@@ -60,7 +60,10 @@ case class StokerHashAggregateExec(
       Relation(builder.aggregate(input, keys, lowering.measures, isPartial), keyColumns ++ lowering.stateColumns)
 
     if (aggregates.forall(isFinal)) {
-      builder.project(builder.project(states, keyColumns ++ computed, keyColumns ++ aggregateAttributes), results, output)
+      builder.project(
+        builder.project(states, keyColumns ++ computed, keyColumns ++ aggregateAttributes),
+        results,
+        output)
     } else {
       builder.project(states, keyColumns ++ computed, output)
     }

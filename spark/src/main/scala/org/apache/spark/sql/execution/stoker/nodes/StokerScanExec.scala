@@ -57,7 +57,9 @@ case class StokerScanExec(
       .setCaseSensitive(conf.caseSensitiveAnalysis)
       .setDatetimesAreProleptic(options.datetimeRebaseModeInRead.toString == "CORRECTED")
       .setInt96IsProleptic(options.int96RebaseModeInRead.toString == "CORRECTED")
-    val named = fileColumns.zip(scan.requiredSchema).map { case (column, field) => column.withName(field.name).withDataType(field.dataType) }
+    val named = fileColumns.zip(scan.requiredSchema).map { case (column, field) =>
+      column.withName(field.name).withDataType(field.dataType)
+    }
     val read = builder.read(builder.parent(splits()).setParquet(files), named ++ scan.output.drop(fileColumns.size))
 
     val fields = Relation(Rel.getDefaultInstance, scan.output)

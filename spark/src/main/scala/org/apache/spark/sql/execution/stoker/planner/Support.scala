@@ -95,7 +95,9 @@ final class Support(conf: SQLConf, disabled: Disabled, lowering: Lowering) {
           function.aggBufferAttributes.size > Support.MaxBufferColumns,
           s"the state of $name has more than ${Support.MaxBufferColumns} columns"))
       .orElse(
-        when(AggregateLowering.conditionalArguments(aggregate).exists(lowering.canFail), s"an argument of $name can fail"))
+        when(
+          AggregateLowering.conditionalArguments(aggregate).exists(lowering.canFail),
+          s"an argument of $name can fail"))
   }
 
   // Spark gives such a percentile the scale of its type only when it leaves the operator: until then 1.50 is 1.5.

@@ -35,7 +35,8 @@ final class AggregateCall(aggregate: AggregateExpression, lowering: AggregateLow
     if (merges) lowering.stateOf(measure.copy(arguments = state, merges = true)) else add(measure)
 
   /** Feeds the measure its own arguments in every mode. */
-  def add(measure: Measure): Seq[Attribute] = lowering.stateOf(measure.copy(filter = aggregate.filter.filter(_ => !merges)))
+  def add(measure: Measure): Seq[Attribute] =
+    lowering.stateOf(measure.copy(filter = aggregate.filter.filter(_ => !merges)))
 }
 
 /** Expresses Spark's aggregate functions in the engine's accumulators, which functions may share. */
@@ -64,7 +65,8 @@ final class AggregateLowering {
     val item = if (call.merges) detached.itemOfState(call.incoming) else detached.itemOfRow(operands)
     val itemsType = ArrayType(detached.itemType, containsNull = false)
     val fold = FoldedAggregate(detached, BoundReference(0, itemsType, nullable = false), finishes = false)
-    val measure = Measure(Lowered.Bridge, Seq(item), detached.itemType, Seq(itemsType), onHost = Some(HostExpression(fold, 1)))
+    val measure =
+      Measure(Lowered.Bridge, Seq(item), detached.itemType, Seq(itemsType), onHost = Some(HostExpression(fold, 1)))
     val folded = FoldedAggregate(detached, call.add(measure).head, call.isFinal)
     if (call.isFinal) Seq(folded) else call.incoming.indices.map(GetStructField(GetStructField(folded, 0), _))
   }

@@ -41,7 +41,8 @@ private final class DeclarativeAggregates(call: AggregateCall, function: Declara
   private def accumulate(name: String, input: Seq[Expression], state: Seq[Expression]) =
     call.accumulate(measure(name, input, state), state)
 
-  private def count(input: Seq[Expression], state: Expression) = accumulate("Count", input.filter(mayBeNull), Seq(state))
+  private def count(input: Seq[Expression], state: Expression) =
+    accumulate("Count", input.filter(mayBeNull), Seq(state))
 
   private def mayBeNull(input: Expression) = input match {
     case _: Literal | _: Attribute => input.nullable

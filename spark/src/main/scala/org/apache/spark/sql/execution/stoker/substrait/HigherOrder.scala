@@ -4,7 +4,7 @@ import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.types.{DoubleType, FloatType}
 
 /** The functions whose lambdas the engine evaluates. They leave no rows to Spark, though their lambdas may. */
-private object HigherOrder {
+private[substrait] object HigherOrder {
   def isNative(function: HigherOrderFunction): Boolean = function match {
     case _: ArrayTransform | _: ArrayFilter | _: ZipWith | _: MapFilter | _: TransformValues => true
     // These go through all the rows' first elements before any second one, which a random number would show.

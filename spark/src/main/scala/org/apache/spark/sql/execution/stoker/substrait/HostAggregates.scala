@@ -1,9 +1,9 @@
 package org.apache.spark.sql.execution.stoker.substrait
 
 import org.apache.spark.sql.catalyst.InternalRow
-import org.apache.spark.sql.catalyst.expressions.{Left => _, Right => _, _}
 import org.apache.spark.sql.catalyst.expressions.aggregate._
 import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback
+import org.apache.spark.sql.catalyst.expressions.{Left => _, Right => _, _}
 import org.apache.spark.sql.catalyst.util.ArrayData
 import org.apache.spark.sql.execution.stoker.runtime.AggregateBuffers
 import org.apache.spark.sql.types._
@@ -39,7 +39,8 @@ private object DetachedAggregate {
     DetachedAggregate(function.mapChildren(detach).asInstanceOf[AggregateFunction], fields, structOf(fields))
   }
 
-  private def structOf(fields: Seq[Attribute]) = StructType(fields.map(field => StructField(field.name, field.dataType)))
+  private def structOf(fields: Seq[Attribute]) = StructType(
+    fields.map(field => StructField(field.name, field.dataType)))
 }
 
 /** Folds an array of items, in order, into the function's value if it `finishes`, and otherwise into one item. */
@@ -77,7 +78,8 @@ private final case class FoldedAggregate(aggregate: DetachedAggregate, child: Ex
       case Left(buffer) if !items.hasNext => buffer
       case first =>
         val merged = buffers.create()
-        def merge(part: Either[InternalRow, InternalRow]) = buffers.merge(merged, part.fold(buffers.serialize, identity))
+        def merge(part: Either[InternalRow, InternalRow]) =
+          buffers.merge(merged, part.fold(buffers.serialize, identity))
         merge(first)
         while (items.hasNext) merge(nextPart())
         merged

@@ -111,7 +111,8 @@ private final class ImperativeAggregates(call: AggregateCall) {
       Literal(precision),
       Literal(THRESHOLDS(table)),
       doubles(RAW_ESTIMATE_DATA(table)),
-      doubles(BIAS_DATA(table)))
+      doubles(BIAS_DATA(table))
+    )
   }
 
   // An empty sketch of the real size could take megabytes, each time that the plan is looked at.

@@ -72,7 +72,7 @@ private final class NestedCast(cast: Cast, lower: Expression => Lowered, scalar:
     Lowered.Call(name, arguments.toList, result, Map.empty, None, failsItself = false)
 }
 
-private object NestedCast {
+private[substrait] object NestedCast {
   def covers(cast: Cast): Boolean = cast.child.dataType match {
     case _: ArrayType | _: MapType | _: StructType | NullType => true
     case _ => false

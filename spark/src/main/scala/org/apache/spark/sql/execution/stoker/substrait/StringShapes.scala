@@ -45,7 +45,9 @@ object StringShapes extends Shapes {
   private def asBranches(elt: Elt): Shape = {
     val number = elt.children.head
     val values = elt.children.tail
-    val branches = values.zipWithIndex.flatMap { case (value, index) => Seq(EqualTo(number, Literal(index + 1)), value) }
+    val branches = values.zipWithIndex.flatMap { case (value, index) =>
+      Seq(EqualTo(number, Literal(index + 1)), value)
+    }
     val outOfRange = elt.withNewChildren(number +: values.map(value => Literal(null, value.dataType)))
     Shape("CaseWhen", branches :+ outOfRange, Map.empty)
   }
