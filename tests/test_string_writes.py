@@ -11,7 +11,9 @@ def source(session):
     session.execute(f"CREATE TABLE source USING parquet AS SELECT * FROM VALUES {values} AS t(s)")
     for table in ("stock", "native"):
         session.execute(f"CREATE TABLE {table} (c CHAR(4), v VARCHAR(4), p STRING) USING parquet PARTITIONED BY (p)")
-    return session
+    yield session
+    for table in ("source", "stock", "native"):
+        session.execute(f"DROP TABLE {table}")
 
 
 def test_values_are_fitted_as_spark_fits_them(source):

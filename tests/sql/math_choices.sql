@@ -50,7 +50,7 @@ CREATE TABLE moments USING parquet AS SELECT * FROM VALUES
   AS moments(day, moment, n, months, span);
 
 -- never raises
-SELECT n, try_add(day, n), try_add(months, months), try_add(span, span), try_add(moment, span), try_subtract(moment, months),
+SELECT n, try_add(day, n), try_add(months, months), try_add(span, span), try_add(moment, span), try_add(moment, months),
        try_multiply(months, 2), try_divide(span, n), try_divide(months, n)
 FROM moments;
 
@@ -58,4 +58,4 @@ FROM moments;
 -- only with ANSI on
 -- never raises
 -- bridged
-SELECT n, try_add(day, int(12 DIV n)) FROM moments;
+SELECT n, try_add(day, int(12 DIV n)), try_subtract(moment, months) FROM moments;
