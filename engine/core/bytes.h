@@ -19,13 +19,13 @@ constexpr int64_t kMegabyte = 1024 * kKilobyte;
 template <typename T>
 T Load(const void* source) {
   T value;
-  std::memcpy(&value, source, sizeof(T));
+  std::memcpy(static_cast<void*>(&value), source, sizeof(T));
   return value;
 }
 
 template <typename T>
 void Store(void* target, T value) {
-  std::memcpy(target, &value, sizeof(T));
+  std::memcpy(target, static_cast<const void*>(&value), sizeof(T));
 }
 
 constexpr int64_t RoundUp(int64_t value, int64_t multiple) { return (value + multiple - 1) / multiple * multiple; }

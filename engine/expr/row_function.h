@@ -69,12 +69,12 @@ VectorPtr MapRows(Invocation& call, RowFunction function, std::index_sequence<In
 // A string result may also point into an argument.
 template <typename Out, typename... In, typename RowFunction>
 VectorPtr MapRows(Invocation& call, RowFunction function) {
-  return internal::MapRows<Out, In...>(call, function, std::index_sequence_for<In...>());
+  return internal::MapRows<Out, In...>(call, std::move(function), std::index_sequence_for<In...>());
 }
 
 template <typename Out, typename... In, typename RowFunction>
-Kernel RowKernel(RowFunction function) {
-  return [function](Invocation& call) { return MapRows<Out, In...>(call, function); };
+Kernel RowKernel(const RowFunction& function) {
+  return [copy = function](Invocation& call) { return MapRows<Out, In...>(call, copy); };
 }
 
 }  // namespace stoker

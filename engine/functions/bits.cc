@@ -52,7 +52,7 @@ std::optional<Function> ResolveCount(const Signature& signature) {
   return Function{VisitInteger(type.storage(), []<typename T>() -> Kernel {
     return [](Invocation& call) {
       const VectorPtr input = Flatten(call.pool, call.arguments[0]);
-      const MutableVectorPtr result = AllocateResult(call, Storage::kInt32);
+      MutableVectorPtr result = AllocateResult(call, Storage::kInt32);
       Vectorized([rows = call.rows, values = input->values<T>(), counts = result->mutable_values<int32_t>()] {
         for (int32_t i = 0; i < rows; ++i) counts[i] = std::popcount(static_cast<uint64_t>(int64_t{values[i]}));
       });

@@ -26,8 +26,8 @@ VectorPtr WriteRows(Invocation& call, Writer write) {
 }
 
 template <typename... In, typename Writer>
-Kernel WriterKernel(Writer write) {
-  return [write](Invocation& call) { return WriteRows<In...>(call, write); };
+Kernel WriterKernel(const Writer& write) {
+  return [copy = write](Invocation& call) { return WriteRows<In...>(call, copy); };
 }
 
 // As FunctionRegistry::Add, for a function that may raise.

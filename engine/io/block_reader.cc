@@ -66,12 +66,11 @@ class ColumnDecoder {
       lengths_.Resize(block.rows);
       ReadIntegers(block, block.rows, lengths_.data());
       for (int32_t i = 0; i < block.rows; ++i) values[i] = entries[lengths_[i]];
-    } else if constexpr (std::is_floating_point_v<T>) {
-      ReadBytesInto(block, values);
-    } else if ((flags & kColumnIsWide) != 0) {
-      ReadBytesInto(block, values);
     } else {
-      ReadIntegers(block, block.rows, values);
+      if constexpr (!std::is_floating_point_v<T>) {
+        if ((flags & kColumnIsWide) == 0) return ReadIntegers(block, block.rows, values);
+      }
+      ReadBytesInto(block, values);
     }
   }
 

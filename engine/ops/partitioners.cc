@@ -30,6 +30,7 @@ Partitioner RoundRobinPartitioner(int32_t first, int32_t partitions) {
 
 Partitioner RangePartitioner(MemoryPool& pool, std::vector<SortKey> keys, const Batch& bounds) {
   std::vector<int32_t> key_columns;
+  key_columns.reserve(keys.size());
   for (SortKey& key : keys) key_columns.push_back(std::exchange(key.column, static_cast<int32_t>(key_columns.size())));
   const auto bound_words = std::make_shared<const Array<uint64_t>>(LeadingWords(pool, keys[0], bounds));
   return [=](MemoryPool& scratch, const Batch& batch, int32_t* targets) {

@@ -40,7 +40,7 @@ std::string DescribeType(Type type) {
 }
 
 std::string DescribeLiteral(const Vector& value) {
-  const std::string type = "literal " + DescribeType(value.type());
+  std::string type = "literal " + DescribeType(value.type());
   if (value.IsNull(0)) return type;
   const std::string_view bytes = value.storage() == Storage::kString
                                      ? value.values<StringView>()[0].view()

@@ -13,16 +13,16 @@ constexpr std::string_view kStandardEscapes = "\"\\/bfnrtu";
 bool TidyString(std::string_view text, size_t& position, std::string& tidied) {
   const char quote = text[position];
   tidied += '"';
-  while (++position < text.size() && text[position] != quote) {
+  for (++position; position < text.size() && text[position] != quote; ++position) {
     const char character = text[position];
     if (character == '"' || static_cast<uint8_t>(character) < ' ') {
       AppendJsonEscape(character, tidied);
     } else if (character != '\\') {
       tidied += character;
-    } else if (++position < text.size() && text[position] == '\'') {
-      tidied += '\'';
-    } else if (position < text.size() && kStandardEscapes.find(text[position]) != std::string_view::npos) {
-      tidied += text.substr(position - 1, 2);
+    } else if (text.substr(position + 1).starts_with('\'')) {
+      tidied += text[++position];
+    } else if (position + 1 < text.size() && kStandardEscapes.find(text[position + 1]) != std::string_view::npos) {
+      tidied += text.substr(position++, 2);
     } else {
       return false;
     }

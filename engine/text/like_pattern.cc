@@ -17,8 +17,8 @@ std::optional<LikePattern> LikePattern::Compile(std::string_view pattern, char e
   for (size_t i = 0; i < pattern.size(); ++i) {
     Segment& segment = compiled.segments_.back();
     if (pattern[i] == escape) {
-      if (++i == pattern.size() || (pattern[i] != '%' && pattern[i] != '_' && pattern[i] != escape))
-        return std::nullopt;
+      ++i;
+      if (i == pattern.size() || (pattern[i] != '%' && pattern[i] != '_' && pattern[i] != escape)) return std::nullopt;
       segment.back() += pattern[i];
     } else if (pattern[i] == '%') {
       compiled.segments_.emplace_back(1);

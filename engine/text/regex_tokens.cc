@@ -57,7 +57,7 @@ RegexTokens::RegexTokens(std::string_view pattern) {
       pattern.remove_prefix(2);
       continue;
     }
-    tokens_ += PopCharacter(pattern) | (is_quoting ? kQuoted : 0);
+    tokens_ += static_cast<char32_t>(PopCharacter(pattern) | (is_quoting ? kQuoted : 0));
     if (tokens_.back() == '\\' && !pattern.empty()) tokens_ += PopCharacter(pattern);
   }
 }

@@ -133,9 +133,7 @@ Url::Component Url::UserInfo() const {
   return authority->substr(0, authority->find('@'));
 }
 
-Url::Component Url::PathAndQuery() const {
-  return query ? std::string_view(path->data(), query->data() + query->size()) : path;
-}
+Url::Component Url::PathAndQuery() const { return query ? std::string_view(path->begin(), query->end()) : path; }
 
 UrlStatus ParseUrl(std::string_view text, Url& url) {
   if (!TakeScheme(text, url)) return UrlStatus::kMalformed;

@@ -37,7 +37,9 @@ class Assembler {
 
  private:
   static bool Begins(const LeafEntries& leaf, int32_t entry, Levels levels) {
-    return (leaf.repetitions[entry] <= levels.repetition) & (leaf.definitions[entry] >= levels.definition);
+    const bool starts = leaf.repetitions[entry] <= levels.repetition;
+    const bool is_defined = leaf.definitions[entry] >= levels.definition;
+    return starts & is_defined;
   }
 
   VectorPtr BuildMember(const Field& member, Levels place, int32_t size) const {
