@@ -37,20 +37,9 @@ public final class Analysis {
     }
   }
 
-  /** Whether Spark gives the same answer each time. */
-  public boolean isRepeatable(SparkSession in, String query) {
-    LogicalPlan analyzed = in.sql(query).queryExecution().analyzed();
-    boolean isSeeded = optimized(in, query).sameResult(optimized(in, query));
-    return isSeeded || (analyzed.deterministic() && !isFolded(in, query));
-  }
-
   public boolean isFolded(SparkSession in, String query) {
-    return optimized(in, query) instanceof Project project
+    return in.sql(query).queryExecution().optimizedPlan() instanceof Project project
         && project.projectList().forall(column -> column instanceof Alias alias && alias.child() instanceof Literal);
-  }
-
-  private static LogicalPlan optimized(SparkSession in, String query) {
-    return in.sql(query).queryExecution().optimizedPlan();
   }
 
   static <T> Seq<T> seq(List<? extends T> items) {

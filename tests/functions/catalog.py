@@ -87,7 +87,8 @@ class Survey:
             return
         run = session.run(query)
         found = differences(stock, run, approximate=bool(re.search(r"(?i)\bVALUES\b", query)))
-        if found and self.analyzer.isRepeatable(session.java, query):
+        # Some examples give a random number, the time or an object's address.
+        if found and not differences(stock, session.stock.run(query)):
             finding.problems.append(f"{query}: {found[0]}")
         if is_ordinary and not run.failure:
             finding.statuses.append(self._status(session, query, run))
