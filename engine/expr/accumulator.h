@@ -8,6 +8,16 @@ namespace stoker {
 // Has Spark evaluate an expression on each row, and throws the first error that it raises.
 using HostCall = std::function<VectorPtr(Type result, const Batch& arguments)>;
 
+// Rows that are added to group 0, after emptying it if the step `restarts`. Its state is then copied to `group`.
+struct RunningStep {
+  int32_t begin;
+  int32_t end;
+  int32_t group;
+  bool restarts;
+};
+
+using RunningSteps = std::span<const RunningStep>;
+
 // The states of one aggregate function, for all groups. A state goes in and out as the columns of Spark's own
 // aggregation buffer, so that either half of an aggregate can run in Spark. Making the result from a state is an
 // ordinary expression.
@@ -21,6 +31,11 @@ class Accumulator {
   // `groups` has the group of each row, and is null when there is only group 0.
   virtual void Add(const Batch& arguments, const int32_t* groups) = 0;
   virtual void Merge(const Batch& states, const int32_t* groups) = 0;
+
+  // Only for a function that `can_run`.
+  virtual void AddRunning(const Batch& /*arguments*/, RunningSteps /*steps*/) {
+    throw InternalError("an aggregate has no running form");
+  }
 
   virtual std::vector<VectorPtr> States(int32_t first_group, int32_t count) const = 0;
 
@@ -49,9 +64,17 @@ struct AggregateFunction {
   // What even a new group takes, where that is a lot.
   int64_t fixed_state_bytes = 0;
   bool states_grow = false;
+  bool can_run = false;
 
   // Set by the plan, for a function that needs it.
   HostCall host;
+
+  std::unique_ptr<Accumulator> Create(MemoryPool& pool, int32_t groups) const {
+    std::unique_ptr<Accumulator> accumulator = create(pool);
+    accumulator->set_host(host);
+    accumulator->Resize(groups);
+    return accumulator;
+  }
 };
 
 inline int32_t GroupOf(const int32_t* groups, int32_t row) { return groups == nullptr ? 0 : groups[row]; }
@@ -74,6 +97,21 @@ void UpdateStates(const Vector& column, const int32_t* groups, State* states, Up
       if (!values.IsNull(i)) update(states[groups[i]], values[i]);
     }
   }
+}
+
+// The same for running steps.
+template <typename T, typename State, typename Update>
+void UpdateStates(const Vector& column, RunningSteps steps, State* states, Update update, State empty = {}) {
+  const Reader<T> values = column.reader<T>();
+  State state = states[0];
+  for (const RunningStep& step : steps) {
+    if (step.restarts) state = empty;
+    for (int32_t i = step.begin; i < step.end; ++i) {
+      if (!values.IsNull(i)) update(state, values[i]);
+    }
+    states[step.group] = state;
+  }
+  states[0] = state;
 }
 
 }  // namespace stoker

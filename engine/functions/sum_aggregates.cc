@@ -25,6 +25,15 @@ class Count final : public Accumulator {
     for (int32_t i = 0, size = rows.size(); i < size; ++i) ++counts[groups[rows[i]]];
   }
 
+  void AddRunning(const Batch& arguments, RunningSteps steps) override {
+    const MutableVectorPtr counted = Vector::Flat(pool_, TypeKind::kBoolean, arguments.rows);
+    auto* flags = counted->mutable_values<int8_t>();
+    std::fill_n(flags, arguments.rows, 0);
+    const Selection rows = RowsWithoutNulls(pool_, arguments);
+    for (int32_t i = 0; i < rows.size(); ++i) flags[rows[i]] = 1;
+    UpdateStates<int8_t>(*counted, steps, counts_.data(), [](int64_t& count, int8_t flag) { count += flag; });
+  }
+
   void Merge(const Batch& states, const int32_t* groups) override {
     UpdateStates<int64_t>(*states.columns[0], groups, counts_.data(),
                           [](int64_t& count, int64_t more) { count += more; });
@@ -49,21 +58,8 @@ class Sum final : public Accumulator {
 
   void Resize(int32_t groups) override { states_.Resize(groups, State{}); }
 
-  void Add(const Batch& arguments, const int32_t* groups) override {
-    bool overflow = false;
-    UpdateStates<T>(*arguments.columns[0], groups, states_.data(), [&](State& state, T value) {
-      if constexpr (std::is_integral_v<T>) {
-        overflow |= __builtin_add_overflow(state.sum, value, &state.sum);
-      } else {
-        state.sum += value;
-      }
-      state.has_value = true;
-    });
-    if (!overflow || !checked_) return;
-    if (type_.kind != TypeKind::kLong) RaiseOnHost({{}, 1});
-    throw UserError(ErrorKind::kArithmeticOverflow, "long overflow");
-  }
-
+  void Add(const Batch& arguments, const int32_t* groups) override { AddTo(arguments, groups); }
+  void AddRunning(const Batch& arguments, RunningSteps steps) override { AddTo(arguments, steps); }
   void Merge(const Batch& states, const int32_t* groups) override { Add(states, groups); }
 
   std::vector<VectorPtr> States(int32_t first_group, int32_t count) const override {
@@ -80,6 +76,21 @@ class Sum final : public Accumulator {
     T sum;
     bool has_value;
   };
+
+  void AddTo(const Batch& arguments, auto targets) {
+    bool overflow = false;
+    UpdateStates<T>(*arguments.columns[0], targets, states_.data(), [&](State& state, T value) {
+      if constexpr (std::is_integral_v<T>) {
+        overflow |= __builtin_add_overflow(state.sum, value, &state.sum);
+      } else {
+        state.sum += value;
+      }
+      state.has_value = true;
+    });
+    if (!overflow || !checked_) return;
+    if (type_.kind != TypeKind::kLong) RaiseOnHost({{}, 1});
+    throw UserError(ErrorKind::kArithmeticOverflow, "long overflow");
+  }
 
   MemoryPool& pool_;
   Type type_;
@@ -140,23 +151,42 @@ class TrySum final : public Accumulator {
 };
 
 // The state is Spark's: the sum, which is 0 for no values and null once it has overflowed, and "is empty".
-// Spark checks a group's sum against its precision at each step. It keeps an ungrouped sum unbounded, and checks that
-// only when it writes it to a row or makes the result.
+// Spark checks a group's sum against its precision at each step. It keeps the sum of a window, or an ungrouped one,
+// unbounded, and checks that only when it writes it to a row or makes the result.
 class DecimalSum final : public Accumulator {
  public:
-  DecimalSum(MemoryPool& pool, Type type, bool is_final)
-      : pool_(pool), type_(type), is_final_(is_final), sums_(pool), flags_(pool), wide_sums_(pool) {}
+  DecimalSum(MemoryPool& pool, Type type, bool is_final, bool is_unbounded)
+      : pool_(pool), type_(type), is_final_(is_final), is_unbounded_(is_unbounded), sums_(pool), flags_(pool), wide_sums_(pool), wraps_(pool) {}
 
   void Resize(int32_t groups) override {
     flags_.Resize(groups, 0);
     if (is_wide_) {
       wide_sums_.Resize(groups, 0);
+      if (is_unbounded_) wraps_.Resize(groups, 0);
     } else {
       sums_.Resize(groups, kEmpty);
     }
   }
 
   void Add(const Batch& arguments, const int32_t* groups) override { AddValues(*arguments.columns[0], groups); }
+
+  void AddRunning(const Batch& arguments, RunningSteps steps) override {
+    const Vector& values = *arguments.columns[0];
+    if (StaysNarrow(values)) {
+      UpdateStates<int64_t>(values, steps, sums_.data(), kAddNarrow, kEmpty);
+      return;
+    }
+    const VectorPtr wide = Widen(pool_, arguments.columns[0]);
+    const Reader<Int128> reader = wide->reader<Int128>();
+    const auto state = [this](int32_t group) { return std::tie(wide_sums_[group], flags_[group], wraps_[group]); };
+    for (const RunningStep& step : steps) {
+      if (step.restarts) state(0) = std::tuple(0, 0, 0);
+      for (int32_t i = step.begin; i < step.end; ++i) {
+        if (!reader.IsNull(i)) AddWide(0, reader[i]);
+      }
+      state(step.group) = state(0);
+    }
+  }
 
   void Merge(const Batch& states, const int32_t* groups) override {
     const Selection filled =
@@ -178,8 +208,9 @@ class DecimalSum final : public Accumulator {
       const bool narrow_has_value = !is_wide_ && sums_[group] != kEmpty;
       Int128 sum = is_wide_ ? wide_sums_[group] : narrow_has_value ? sums_[group] : 0;
       // Any number beyond 38 digits serves to raise Spark's error.
-      if (wraps_ != 0) sum = wraps_ > 0 ? kPowersOfTen[kMaxPrecision] : -kPowersOfTen[kMaxPrecision];
-      const bool is_checked_later = is_final_ && is_ungrouped_ && type_.may_be_wide();
+      const int32_t wraps = wraps_.empty() ? 0 : wraps_[group];
+      if (wraps != 0) sum = wraps > 0 ? kPowersOfTen[kMaxPrecision] : -kPowersOfTen[kMaxPrecision];
+      const bool is_checked_later = is_final_ && is_unbounded_ && type_.may_be_wide();
       const bool is_null =
           (flags_[group] & kOverflowed) != 0 || (!FitsPrecision(sum, type_.precision) && !is_checked_later);
       sums->mutable_values<Int128>()[i] = is_null ? 0 : sum;
@@ -195,12 +226,17 @@ class DecimalSum final : public Accumulator {
   static constexpr uint8_t kHasValue = 1;
   static constexpr uint8_t kOverflowed = 2;
 
-  void AddValues(const Vector& values, const int32_t* groups) {
-    is_ungrouped_ = groups == nullptr;
+  static constexpr auto kAddNarrow = [](int64_t& sum, int64_t value) { sum = (sum == kEmpty ? 0 : sum) + value; };
+
+  bool StaysNarrow(const Vector& values) {
     if (!is_wide_ && !TakeHeadroom(values)) WidenSums();
-    if (!is_wide_) {
-      UpdateStates<int64_t>(values, groups, sums_.data(),
-                            [](int64_t& sum, int64_t value) { sum = (sum == kEmpty ? 0 : sum) + value; });
+    return !is_wide_;
+  }
+
+  void AddValues(const Vector& values, const int32_t* groups) {
+    is_unbounded_ |= groups == nullptr;
+    if (StaysNarrow(values)) {
+      UpdateStates<int64_t>(values, groups, sums_.data(), kAddNarrow);
       return;
     }
     VisitDecimal(values.storage(), [&]<typename T>() {
@@ -227,6 +263,7 @@ class DecimalSum final : public Accumulator {
   void WidenSums() {
     is_wide_ = true;
     wide_sums_.Resize(sums_.size());
+    if (is_unbounded_) wraps_.Resize(sums_.size(), 0);
     for (int64_t group = 0; group < sums_.size(); ++group) {
       wide_sums_[group] = sums_[group] == kEmpty ? 0 : sums_[group];
       if (sums_[group] != kEmpty) flags_[group] |= kHasValue;
@@ -237,8 +274,8 @@ class DecimalSum final : public Accumulator {
   void AddWide(int32_t group, Int128 value) {
     const bool wrapped = __builtin_add_overflow(wide_sums_[group], value, &wide_sums_[group]);
     flags_[group] |= kHasValue;
-    if (is_ungrouped_) {
-      if (wrapped) wraps_ += value > 0 ? 1 : -1;
+    if (is_unbounded_) {
+      if (wrapped) wraps_[group] += value > 0 ? 1 : -1;
     } else if (wrapped || !FitsPrecision(wide_sums_[group], type_.precision)) {
       flags_[group] |= kOverflowed;
     }
@@ -247,13 +284,14 @@ class DecimalSum final : public Accumulator {
   MemoryPool& pool_;
   Type type_;
   bool is_final_;
-  bool is_ungrouped_ = false;
+  bool is_unbounded_;
   bool is_wide_ = false;
   Int128 headroom_ = INT64_MAX;
-  int64_t wraps_ = 0;
   Array<int64_t> sums_;
   Array<uint8_t> flags_;
   Array<Int128> wide_sums_;
+  // How often an unbounded wide sum has passed 128 bits upward, less how often downward.
+  Array<int32_t> wraps_;
 };
 
 template <typename T>
@@ -269,9 +307,10 @@ AggregateFunction ResolveIntegerSum(const Signature& signature) {
 std::optional<AggregateFunction> ResolveSum(const Signature& signature) {
   const Type type = signature.result;
   const bool is_final = signature.Option("final") == "true";
+  const bool is_unbounded = signature.Option("unbounded") == "true";
   if (type.is_decimal()) {
     return AggregateFunction{{type, TypeKind::kBoolean},
-                             [=](MemoryPool& pool) { return std::make_unique<DecimalSum>(pool, type, is_final); }};
+                             [=](MemoryPool& pool) { return std::make_unique<DecimalSum>(pool, type, is_final, is_unbounded); }};
   }
   if (type.kind == TypeKind::kYearMonthInterval) return ResolveIntegerSum<int32_t>(signature);
   if (type.kind == TypeKind::kLong || type.kind == TypeKind::kDayTimeInterval) {
@@ -284,9 +323,13 @@ std::optional<AggregateFunction> ResolveSum(const Signature& signature) {
 }  // namespace
 
 void AddSumAggregates(FunctionRegistry& registry) {
-  registry.AddAggregate("Sum", ResolveSum);
+  registry.AddAggregate("Sum", [](const Signature& signature) {
+    std::optional<AggregateFunction> sum = ResolveSum(signature);
+    if (sum) sum->can_run = signature.Option("mode") != "TRY";
+    return sum;
+  });
   registry.AddAggregate("Count", [](const Signature&) {
-    return AggregateFunction{{TypeKind::kLong}, [](MemoryPool& pool) { return std::make_unique<Count>(pool); }};
+    return AggregateFunction{.state_types = {TypeKind::kLong}, .create = [](MemoryPool& pool) { return std::make_unique<Count>(pool); }, .can_run = true};
   });
 }
 

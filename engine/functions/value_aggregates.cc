@@ -74,19 +74,22 @@ class Extreme final : public ValueAccumulator<T> {
  public:
   using ValueAccumulator<T>::ValueAccumulator;
 
-  void Add(const Batch& arguments, const int32_t* groups) override {
-    UpdateStates<T>(*this->Input(arguments.columns[0]), groups, this->states(), [this](auto& state, const T& value) {
+  void Add(const Batch& arguments, const int32_t* groups) override { AddTo(arguments, groups); }
+  void AddRunning(const Batch& arguments, RunningSteps steps) override { AddTo(arguments, steps); }
+  void Merge(const Batch& states, const int32_t* groups) override { Add(states, groups); }
+
+  std::vector<VectorPtr> States(int32_t first_group, int32_t count) const override {
+    return {this->Values(first_group, count)};
+  }
+
+ private:
+  void AddTo(const Batch& arguments, auto targets) {
+    UpdateStates<T>(*this->Input(arguments.columns[0]), targets, this->states(), [this](auto& state, const T& value) {
       if (!state.has_value || (IsMax ? this->Less(state.value, value) : this->Less(value, state.value))) {
         this->Set(state, value, true);
       }
     });
     this->DropReplacedStrings();
-  }
-
-  void Merge(const Batch& states, const int32_t* groups) override { Add(states, groups); }
-
-  std::vector<VectorPtr> States(int32_t first_group, int32_t count) const override {
-    return {this->Values(first_group, count)};
   }
 };
 
@@ -183,11 +186,13 @@ class ExtremeBy final : public ValueAccumulator<T> {
 template <bool IsMax>
 AggregateFunction ResolveExtreme(const Signature& signature) {
   const Type type = signature.result;
-  return {{type}, [=](MemoryPool& pool) {
-            return VisitStorage(type.widest_storage(), [&]<typename T>() -> std::unique_ptr<Accumulator> {
-              return std::make_unique<Extreme<T, IsMax>>(pool, type);
-            });
-          }};
+  const auto create = [=](MemoryPool& pool) {
+    return VisitStorage(type.widest_storage(), [&]<typename T>() -> std::unique_ptr<Accumulator> {
+      return std::make_unique<Extreme<T, IsMax>>(pool, type);
+    });
+  };
+  // Running steps would make groups share a string, which each takes for its own.
+  return {.state_types = {type}, .create = create, .can_run = type.storage() != Storage::kString};
 }
 
 template <bool IsLast>

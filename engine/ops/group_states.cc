@@ -6,11 +6,8 @@ namespace stoker {
 
 GroupStates::GroupStates(MemoryPool& pool, const Schema& key_types, std::span<const AggregateFunction> functions)
     : pool_(pool), key_types_(key_types), functions_(functions), code_cache_(pool), groups_(pool) {
-  for (const AggregateFunction& function : functions) {
-    accumulators_.push_back(function.create(pool));
-    accumulators_.back()->set_host(function.host);
-  }
-  Resize(key_types.empty() ? 1 : 0);
+  size_ = key_types.empty() ? 1 : 0;
+  for (const AggregateFunction& function : functions) accumulators_.push_back(function.Create(pool, size_));
 }
 
 void GroupStates::Resize(int32_t groups) {

@@ -60,11 +60,14 @@ void Task::PushTo(Step& step, Batch batch) {
 }
 
 std::optional<Batch> Task::PullFrom(Step& step, int32_t max_rows) {
+  // Measuring all that is left, for each small piece of it, would take quadratic time.
+  if (step.surplus) max_rows = std::min(max_rows, 2 * step.last_piece_rows);
   std::optional<Batch> batch = step.surplus ? std::exchange(step.surplus, std::nullopt) : step.op->Pull();
   if (!batch) return batch;
   if (const int32_t rows = RowsWithin(batch->rows > max_rows ? Slice(*batch, 0, max_rows) : *batch, kBatchBytes);
       rows < batch->rows) {
     step.surplus = Slice(*batch, rows, batch->rows - rows);
+    step.last_piece_rows = rows;
     batch = Slice(*batch, 0, rows);
   }
   step.op->context().metrics.output_rows += batch->rows;

@@ -41,6 +41,7 @@ class Task {
 
     // What is left of an output that had too many bytes for one batch.
     std::optional<Batch> surplus;
+    int32_t last_piece_rows = 0;
     // Small until it is known how large the values are that the operator makes of a row.
     int32_t max_input_rows = 16;
   };

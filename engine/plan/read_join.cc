@@ -54,8 +54,10 @@ Schema OutputTypes(const JoinSpec& spec) {
 Stream RelationReader::ReadJoin(const substrait_HashJoinRel* join, int32_t node) {
   const bool builds_left = substrait_HashJoinRel_build_input(join) == substrait_HashJoinRel_BUILD_INPUT_LEFT;
   const auto* options = Enhancement(stoker_JoinOptions_parse_ex, substrait_HashJoinRel_advanced_extension(join));
-  Stream probe = Read(substrait_HashJoinRel_left(join), node);
-  Stream build = Read(substrait_HashJoinRel_right(join), node);
+  const int32_t crossed = stoker_JoinOptions_crossed_right_partitions(options);
+  const int32_t partition = plan_.partition;
+  Stream probe = ReadPartition(substrait_HashJoinRel_left(join), crossed > 0 ? partition / crossed : partition, node);
+  Stream build = ReadPartition(substrait_HashJoinRel_right(join), crossed > 0 ? partition % crossed : partition, node);
   const Schema left_and_right = Joined(probe.types, build.types);
 
   JoinSpec spec;

@@ -1,5 +1,7 @@
 #include "plan/relation_reader.h"
 
+#include <numeric>
+
 #include "ops/filter.h"
 #include "ops/limit.h"
 #include "ops/project.h"
@@ -38,10 +40,45 @@ Stream RelationReader::Read(const substrait_Rel* relation, int32_t parent_node) 
   if (const auto* join = substrait_Rel_hash_join(relation)) {
     return ReadWith(&RelationReader::ReadJoin, join, substrait_HashJoinRel_common(join), parent_node);
   }
+  if (const auto* set = substrait_Rel_set(relation)) {
+    return ReadWith(&RelationReader::ReadUnion, set, substrait_SetRel_common(set), parent_node);
+  }
   const auto* extension = substrait_Rel_extension_single(relation);
   Check(extension != nullptr, "the plan has a relation that the engine lacks");
-  return ReadWith(&RelationReader::ReadShuffleWrite, extension, substrait_ExtensionSingleRel_common(extension),
+  return ReadWith(&RelationReader::ReadExtension, extension, substrait_ExtensionSingleRel_common(extension),
                   parent_node);
+}
+
+Stream RelationReader::ReadExtension(const substrait_ExtensionSingleRel* extension, int32_t node) {
+  const std::string_view type = View(google_protobuf_Any_type_url(substrait_ExtensionSingleRel_detail(extension)));
+  if (type == "/stoker.Window") return ReadWindow(extension, node);
+  if (type == "/stoker.Expand") return ReadExpand(extension, node);
+  if (type == "/stoker.Generate") return ReadGenerate(extension, node);
+  Check(type == "/stoker.ShuffleWrite", "the plan has an extension that the engine lacks");
+  return ReadShuffleWrite(extension, node);
+}
+
+Stream RelationReader::ReadPartition(const substrait_Rel* relation, int32_t partition, int32_t parent_node) {
+  const int32_t outer = std::exchange(plan_.partition, partition);
+  Stream stream = Read(relation, parent_node);
+  plan_.partition = outer;
+  return stream;
+}
+
+// A task runs only the input that its partition belongs to.
+Stream RelationReader::ReadUnion(const substrait_SetRel* set, int32_t node) {
+  const auto* options = Enhancement(stoker_UnionOptions_parse_ex, substrait_SetRel_advanced_extension(set));
+  const auto partitions = Items(stoker_UnionOptions_partitions, options);
+  size_t input = 0;
+  int32_t partition = plan_.partition;
+  for (; input < partitions.size() && partition >= partitions[input]; ++input) partition -= partitions[input];
+  Check(input < partitions.size(), "a union has no such partition");
+  Stream stream = ReadPartition(Items(substrait_SetRel_inputs, set)[input], partition, node);
+  // For the union's own metrics.
+  std::vector<int32_t> columns(stream.types.size());
+  std::iota(columns.begin(), columns.end(), 0);
+  Rearrange(stream, columns, node);
+  return stream;
 }
 
 template <typename Relation>

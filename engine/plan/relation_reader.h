@@ -32,7 +32,15 @@ class RelationReader {
   Stream ReadSort(const substrait_SortRel* sort, int32_t node);
   Stream ReadFetch(const substrait_FetchRel* fetch, int32_t node);
   Stream ReadJoin(const substrait_HashJoinRel* join, int32_t node);
+  Stream ReadUnion(const substrait_SetRel* set, int32_t node);
+  Stream ReadExtension(const substrait_ExtensionSingleRel* extension, int32_t node);
   Stream ReadShuffleWrite(const substrait_ExtensionSingleRel* extension, int32_t node);
+  Stream ReadWindow(const substrait_ExtensionSingleRel* extension, int32_t node);
+  Stream ReadExpand(const substrait_ExtensionSingleRel* extension, int32_t node);
+  Stream ReadGenerate(const substrait_ExtensionSingleRel* extension, int32_t node);
+
+  // For an input whose partitions are numbered otherwise than those of the relation above it.
+  Stream ReadPartition(const substrait_Rel* relation, int32_t partition, int32_t parent_node);
 
   Stream ReadTopRows(const substrait_SortRel* sort, std::optional<int32_t> limit, int32_t node);
 

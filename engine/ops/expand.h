@@ -1,0 +1,28 @@
+#pragma once
+
+#include "ops/operator.h"
+
+namespace stoker {
+
+// Outputs each row once for each projection. Unless it has to keep Spark's order, which is row by row, it outputs a
+// batch for each projection, and copies nothing.
+class Expand final : public Operator {
+ public:
+  Expand(OperatorContext& context, std::vector<Expressions> projections, bool keeps_order)
+      : Operator(context), projections_(std::move(projections)), keeps_order_(keeps_order) {}
+
+  void Push(Batch input) override;
+  std::optional<Batch> Pull() override;
+
+ private:
+  Batch NextInterleaved();
+
+  std::vector<Expressions> projections_;
+  bool keeps_order_;
+
+  // What is left to output of each projection, the first one last.
+  std::vector<Batch> projected_;
+  std::exception_ptr error_;
+};
+
+}  // namespace stoker

@@ -1,0 +1,142 @@
+// Level 0 is the rows. A row of each further level is the state of an aligned block of rows of the level below.
+// A long frame is the whole blocks within it, and what is left at its two ends, always fed in order.
+
+#include "ops/window/frame_states.h"
+
+namespace stoker {
+namespace {
+
+constexpr int64_t kBlockRows = 8;
+constexpr int64_t kShortestSplitOfStates = 2 * kBlockRows;
+
+// The levels grow within one call, when the driver cannot ask for memory back.
+constexpr int64_t kMostBytesOfLevel = 2 * kMegabyte;
+
+struct Piece {
+  Range rows;
+  int32_t group;
+};
+
+// In the order of their beginnings.
+using Pieces = std::span<const Piece>;
+
+class SlidingStates final : public FrameStates {
+ public:
+  SlidingStates(OperatorContext& context, const WindowMeasure& measure, int64_t longest_unsplit)
+      : context_(context), pool_(context.pool), measure_(measure), longest_unsplit_(longest_unsplit) {}
+
+  Batch Of(RowStore& store, std::span<const Range> frames) override {
+    Array<Piece> pieces(pool_, std::ssize(frames));
+    for (int32_t index = 0; index < pieces.size(); ++index) pieces[index] = {frames[index], index};
+    const auto states = [&] {
+      const auto count = static_cast<int32_t>(pieces.size());
+      const std::unique_ptr<Accumulator> accumulator = measure_.function.Create(pool_, count);
+      FeedSplit(store, 0, pieces.span(), *accumulator);
+      return Batch{accumulator->States(0, count), count};
+    };
+    try {
+      return states();
+    } catch (const UserError& error) {
+      // A block can overflow where no frame does, added up from its start.
+      if (error.kind() != ErrorKind::kArithmeticOverflow || levels_.empty()) throw;
+    }
+    longest_unsplit_ = INT64_MAX;
+    levels_.clear();
+    return states();
+  }
+
+ private:
+  void FeedSplit(RowStore& store, size_t level, Pieces pieces, Accumulator& accumulator) {
+    Array<Piece> heads(pool_);
+    Array<Piece> blocks(pool_);
+    Array<Piece> tails(pool_);
+    for (const auto& [rows, group] : pieces) {
+      if (rows.size() <= (level == 0 ? longest_unsplit_ : kShortestSplitOfStates)) {
+        heads.PushBack({rows, group});
+        continue;
+      }
+      const Range whole{(rows.begin + kBlockRows - 1) / kBlockRows, rows.end / kBlockRows};
+      heads.PushBack({{rows.begin, whole.begin * kBlockRows}, group});
+      blocks.PushBack({whole, group});
+      tails.PushBack({{whole.end * kBlockRows, rows.end}, group});
+    }
+    Feed(store, level, heads.span(), accumulator);
+    if (blocks.empty()) return;
+    const Range needed{blocks[0].rows.begin, blocks[blocks.size() - 1].rows.end};
+    FeedSplit(LevelAbove(store, level, needed), level + 1, blocks.span(), accumulator);
+    Feed(store, level, tails.span(), accumulator);
+  }
+
+  RowStore& LevelAbove(RowStore& store, size_t level, Range needed) {
+    if (levels_.size() == level) levels_.emplace_back(context_, measure_.function.state_types);
+    RowStore& above = levels_[level];
+    above.DropBefore(needed.begin);
+    while (above.end() < needed.end) {
+      const auto count = static_cast<int32_t>(std::min<int64_t>(needed.end - above.end(), kBatchRows));
+      Array<Piece> blocks(pool_, count);
+      for (int32_t index = 0; index < count; ++index) {
+        blocks[index] = {{(above.end() + index) * kBlockRows, (above.end() + index + 1) * kBlockRows}, index};
+      }
+      const std::unique_ptr<Accumulator> accumulator = measure_.function.Create(pool_, count);
+      Feed(store, level, blocks.span(), *accumulator);
+      above.Append({accumulator->States(0, count), count});
+      above.Own();
+      if (above.SpillableBytes() > kMostBytesOfLevel) above.Spill();
+    }
+    return above;
+  }
+
+  // A page at a time, so that overlapping pieces read a spilled page once.
+  void Feed(RowStore& store, size_t level, Pieces pieces, Accumulator& accumulator) {
+    for (int64_t position = 0;;) {
+      while (!pieces.empty() && pieces[0].rows.end <= std::max(position, pieces[0].rows.begin)) {
+        pieces = pieces.subspan(1);
+      }
+      if (pieces.empty()) return;
+      const PagePtr page = store.At(std::max(position, pieces[0].rows.begin));
+      FeedPage(*page, level, pieces, accumulator);
+      position = page->end();
+    }
+  }
+
+  void FeedPage(const Page& page, size_t level, Pieces pieces, Accumulator& accumulator) {
+    const Batch input = level == 0 ? PickColumns(page.rows, measure_.arguments) : page.rows;
+    SelectionBuilder rows(pool_, kBatchRows);
+    const Array<int32_t> groups(pool_, kBatchRows);
+    int32_t count = 0;
+    const auto flush = [&] {
+      const Batch selected = Select(pool_, input, rows.Finish(std::exchange(count, 0)));
+      level == 0 ? accumulator.Add(selected, groups.data()) : accumulator.Merge(selected, groups.data());
+      rows = SelectionBuilder(pool_, kBatchRows);
+      if (++batches_fed_ % kBatchesBetweenPolls == 0) context_.host.CheckCancelled();
+    };
+    for (const auto& [range, group] : pieces) {
+      if (range.begin >= page.end()) break;
+      const int64_t end = std::min(range.end, page.end());
+      for (int64_t position = std::max(range.begin, page.begin); position < end; ++position) {
+        rows.rows()[count] = page.RowOf(position);
+        groups[count++] = group;
+        if (count == kBatchRows) flush();
+      }
+    }
+    if (count > 0) flush();
+  }
+
+  static constexpr int64_t kBatchesBetweenPolls = 256;
+
+  OperatorContext& context_;
+  MemoryPool& pool_;
+  const WindowMeasure& measure_;
+  int64_t longest_unsplit_;
+  std::deque<RowStore> levels_;
+  int64_t batches_fed_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<FrameStates> MakeSlidingStates(OperatorContext& context, const WindowMeasure& measure,
+                                               int64_t longest_unsplit) {
+  return std::make_unique<SlidingStates>(context, measure, std::max(longest_unsplit, kShortestSplitOfStates));
+}
+
+}  // namespace stoker
