@@ -6,7 +6,7 @@ import sys
 from bench import report
 from bench.comparison import compare, total
 from bench.sides import STOCK, STOKER, Setup, open_side
-from bench.workload import tpch_queries, tpch_tables
+from bench.workload import queries_of, tables_of
 
 SCALE = 1
 QUERIES = ("q1", "q3", "q9", "q18")
@@ -14,8 +14,8 @@ QUERIES = ("q1", "q3", "q9", "q18")
 
 def main() -> None:
     print(f"Generating TPC-H at scale {SCALE}, and starting Spark twice: as it is, and with Stoker.", flush=True)
-    setup = Setup(tpch_tables(SCALE), cores=len(os.sched_getaffinity(0)), memory_gb=2)
-    queries = tpch_queries()
+    setup = Setup(tables_of("tpch", SCALE), cores=len(os.sched_getaffinity(0)), memory_gb=2)
+    queries = queries_of("tpch")
     results = []
     with open_side(STOCK, setup) as stock, open_side(STOKER, setup) as stoker:
         print(f"\n{report.header([STOCK, STOKER])}")

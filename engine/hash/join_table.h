@@ -31,6 +31,9 @@ class JoinTable {
   int32_t RowAt(int32_t position) const { return rows_by_key_.empty() ? position : rows_by_key_[position]; }
   bool is_unique() const { return first_positions_.empty(); }
 
+  // Only of a table that is not unique.
+  int32_t key_count() const { return static_cast<int32_t>(first_positions_.size()) - 1; }
+
   const Batch& rows() const { return rows_; }
   bool has_null_key() const { return has_null_key_; }
 

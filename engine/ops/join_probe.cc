@@ -3,6 +3,12 @@
 #include "core/copy.h"
 
 namespace stoker {
+namespace {
+
+constexpr int32_t kFirstPassCandidates = 8;
+constexpr int32_t kSmallestIndexedKey = 32;
+
+}  // namespace
 
 JoinProbe::JoinProbe(OperatorContext& context, const JoinSpec& spec, std::shared_ptr<const JoinTable> table,
                      Array<uint8_t> build_matched)
@@ -11,7 +17,9 @@ JoinProbe::JoinProbe(OperatorContext& context, const JoinSpec& spec, std::shared
       spec_(spec),
       table_(std::move(table)),
       build_matched_(std::move(build_matched)),
-      probe_matched_(context.pool) {}
+      may_index_(!spec.inequalities.empty()),
+      probe_matched_(context.pool),
+      positions_(context.pool) {}
 
 void JoinProbe::Start(Batch probe, Array<uint8_t> probe_matched, bool is_last_table) {
   probe_ = std::move(probe);
@@ -21,13 +29,33 @@ void JoinProbe::Start(Batch probe, Array<uint8_t> probe_matched, bool is_last_ta
   next_hit_ = 0;
   next_unmatched_row_ = 0;
   has_batch_ = true;
+  if (table_->is_unique()) return;
+  candidates_per_pass_ = spec_.emits_probe_rows_alone() ? kFirstPassCandidates : kBatchRows;
+  positions_.Resize(hits_.probe_rows.size());
+  for (int32_t hit = 0; hit < positions_.size(); ++hit) positions_[hit] = table_->FirstPosition(hits_.key_ids[hit]);
+  StartIndex();
+}
+
+// It is built when a probe first meets a key with many rows.
+void JoinProbe::StartIndex() {
+  for (int32_t hit = 0; may_index_ && hit < positions_.size(); ++hit) {
+    if (table_->FirstPosition(hits_.key_ids[hit] + 1) - positions_[hit] < kSmallestIndexedKey) continue;
+    index_ = InequalityIndex::Build(context_, spec_.inequalities, *table_);
+    may_index_ = false;
+  }
+  if (index_ != nullptr) index_->StartProbe(probe_);
 }
 
 Batch JoinProbe::Next() {
   if (error_) std::rethrow_exception(error_);
-  const Pairs matches = ApplyCondition(NextCandidates());
+  Pairs matches;
+  if (spec_.emits_probe_rows_alone()) {
+    MarkProbeMatches(NextCandidates());
+  } else {
+    matches = ApplyCondition(NextCandidates());
+  }
   const int32_t count = matches.probe_rows.size();
-  if (spec_.emits_unmatched_probe_rows() || spec_.emits_probe_rows_alone()) {
+  if (spec_.emits_unmatched_probe_rows()) {
     for (int32_t i = 0; i < count; ++i) probe_matched_[matches.probe_rows[i]] = 1;
   }
   if (spec_.tracks_build_matches()) {
@@ -66,44 +94,68 @@ JoinProbe::Pairs JoinProbe::NextCandidates() {
     return {hits_.probe_rows, build_rows.Finish(hit_count)};
   }
 
-  SelectionBuilder probe_builder(pool_, kBatchRows);
-  SelectionBuilder build_builder(pool_, kBatchRows);
-  int32_t* probe_rows = probe_builder.rows();
-  int32_t* build_rows = build_builder.rows();
+  SelectionBuilder probe_rows(pool_, kBatchRows);
+  SelectionBuilder build_rows(pool_, kBatchRows);
   int32_t count = 0;
-  for (; next_hit_ < hit_count && count < kBatchRows; ++next_hit_, pairs_done_of_hit_ = 0) {
+  for (; next_hit_ < hit_count && count < kBatchRows; ++next_hit_) {
     const int32_t probe_row = hits_.probe_rows[next_hit_];
     const int32_t key_id = hits_.key_ids[next_hit_];
     if (CanSkip(probe_row, key_id)) continue;
-    const int32_t first = table_->FirstPosition(key_id) + pairs_done_of_hit_;
-    const int32_t left = table_->FirstPosition(key_id + 1) - first;
-    const int32_t taken = std::min(left, kBatchRows - count);
-    for (int32_t i = 0; i < taken; ++i, ++count) {
-      probe_rows[count] = probe_row;
-      build_rows[count] = table_->RowAt(first + i);
-    }
-    pairs_done_of_hit_ += taken;
-    if (taken < left) break;
+    const int32_t most = std::min(candidates_per_pass_, kBatchRows - count);
+    const int32_t taken = TakeCandidates(next_hit_, most, build_rows.rows() + count);
+    std::fill_n(probe_rows.rows() + count, taken, probe_row);
+    count += taken;
+    if (positions_[next_hit_] >= table_->FirstPosition(key_id + 1)) continue;
+    if (!spec_.emits_probe_rows_alone()) break;
+    needs_another_pass_ = true;
   }
-  return {probe_builder.Finish(count), build_builder.Finish(count)};
+  if (next_hit_ == hit_count && std::exchange(needs_another_pass_, false)) {
+    next_hit_ = 0;
+    candidates_per_pass_ = std::min(4 * candidates_per_pass_, kBatchRows);
+  }
+  return {probe_rows.Finish(count), build_rows.Finish(count)};
 }
 
+int32_t JoinProbe::TakeCandidates(int32_t hit, int32_t most, int32_t* build_rows) {
+  const int32_t end = table_->FirstPosition(hits_.key_ids[hit] + 1);
+  int32_t position = positions_[hit];
+  int32_t count = 0;
+  if (index_ == nullptr) {
+    for (most = std::min(most, end - position); count < most; ++count) build_rows[count] = table_->RowAt(position++);
+  } else {
+    for (; count < most; ++count) {
+      position = index_->NextCandidate(hits_.probe_rows[hit], position, end);
+      if (position >= end) break;
+      build_rows[count] = index_->RowAt(position++);
+    }
+  }
+  positions_[hit] = position;
+  return count;
+}
+
+// Those before the first error.
 JoinProbe::Pairs JoinProbe::ApplyCondition(const Pairs& pairs) {
   if (spec_.condition == nullptr || pairs.probe_rows.empty()) return pairs;
   const Batch combined = Combine(pairs, false);
   Evaluation evaluation(context_.expressions, combined);
   const Selection passed = evaluation.BeforeError(WhereTrue(pool_, spec_.condition->EvaluateAll(evaluation)));
   error_ = evaluation.error();
-  if (error_ && spec_.emits_probe_rows_alone() && !passed.empty()) {
-    // Spark stops at a row's first match, so an error in a later pair of that row is none. Go on from the next row.
-    const int32_t failed_row = pairs.probe_rows[evaluation.good_rows()];
-    if (pairs.probe_rows[passed[passed.size() - 1]] == failed_row) {
-      error_ = nullptr;
-      pairs_done_of_hit_ = 0;
-      while (next_hit_ > 0 && hits_.probe_rows[next_hit_ - 1] >= failed_row) --next_hit_;
-    }
-  }
+  failed_pair_ = evaluation.good_rows();
   return {pairs.probe_rows.Pick(pool_, passed), pairs.build_rows.Pick(pool_, passed)};
+}
+
+// Spark stops at a row's first match, so an error in a later pair of that row is none.
+void JoinProbe::MarkProbeMatches(Pairs pairs) {
+  while (true) {
+    const Selection matched = ApplyCondition(pairs).probe_rows;
+    for (int32_t i = 0; i < matched.size(); ++i) probe_matched_[matched[i]] = 1;
+    if (!error_ || probe_matched_[pairs.probe_rows[failed_pair_]] == 0) return;
+    error_ = nullptr;
+    const Selection rest = SelectIf(pool_, pairs.probe_rows.size(), [&](int32_t pair) {
+      return pairs.probe_rows[pair] > pairs.probe_rows[failed_pair_];
+    });
+    pairs = {pairs.probe_rows.Pick(pool_, rest), pairs.build_rows.Pick(pool_, rest)};
+  }
 }
 
 // In their places among the pairs, with -1 for a build row, as far as all candidates have been seen.

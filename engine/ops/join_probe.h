@@ -1,7 +1,6 @@
 #pragma once
 
-#include "hash/join_table.h"
-#include "ops/operator.h"
+#include "ops/inequality_index.h"
 
 namespace stoker {
 
@@ -29,6 +28,9 @@ struct JoinSpec {
 
   // On pairs. May be null.
   ExpressionPtr condition;
+
+  // Each is implied by the condition.
+  std::vector<Inequality> inequalities;
 
   // For kProbeAnti: the meaning of NOT IN.
   bool is_null_aware = false;
@@ -78,9 +80,12 @@ class JoinProbe {
     Selection build_rows;
   };
 
+  void StartIndex();
   Pairs NextCandidates();
+  int32_t TakeCandidates(int32_t hit, int32_t most, int32_t* build_rows);
   bool CanSkip(int32_t probe_row, int32_t key_id) const;
   Pairs ApplyCondition(const Pairs& pairs);
+  void MarkProbeMatches(Pairs pairs);
   Pairs AddUnmatchedProbeRows(const Pairs& pairs);
   Batch Combine(const Pairs& pairs, bool has_unmatched) const;
   Batch RowsByFlag(const Batch& rows, const VectorPtr& matched) const;
@@ -93,15 +98,26 @@ class JoinProbe {
   Array<uint8_t> build_matched_;
   int32_t next_build_row_ = 0;
 
+  std::unique_ptr<InequalityIndex> index_;
+  bool may_index_;
+
   bool has_batch_ = false;
   bool is_last_table_ = true;
   Batch probe_;
   Array<uint8_t> probe_matched_;
   JoinTable::Hits hits_;
   int32_t next_hit_ = 0;
-  int32_t pairs_done_of_hit_ = 0;
+
+  // For each hit, the position in the table of its next candidate.
+  Array<int32_t> positions_;
+
+  // Where one match settles a probe row, the hits take turns, and get more candidates in each pass.
+  int32_t candidates_per_pass_ = 0;
+  bool needs_another_pass_ = false;
+
   int32_t next_unmatched_row_ = 0;
   std::exception_ptr error_;
+  int32_t failed_pair_ = 0;
 };
 
 }  // namespace stoker

@@ -84,6 +84,14 @@ Stream RelationReader::ReadJoin(const substrait_HashJoinRel* join, int32_t node)
   if (const auto* condition = substrait_HashJoinRel_post_join_filter(join)) {
     spec.condition = ExpressionReader(context.pool, plan_, left_and_right, pair_columns).Read(condition);
   }
+  for (const auto* inequality : Items(stoker_JoinOptions_inequalities, options)) {
+    const auto* of_probe = stoker_JoinOptions_Inequality_left(inequality);
+    const auto* of_build = stoker_JoinOptions_Inequality_right(inequality);
+    if (builds_left) std::swap(of_probe, of_build);
+    spec.inequalities.push_back({ExpressionReader(context.pool, plan_, spec.probe_types).Read(of_probe),
+                                 ExpressionReader(context.pool, plan_, spec.build_types).Read(of_build),
+                                 stoker_JoinOptions_Inequality_left_is_greater(inequality) == builds_left});
+  }
   auto op = std::make_unique<HashJoin>(context, std::move(spec));
   if (const auto table =
           is_broadcast ? parameters_.shared_tables.at(stoker_JoinOptions_shared_table(options)) : nullptr) {

@@ -159,12 +159,12 @@ class ExpressionTest : public TestWithPool {
   }
 
   // Returns column 0, and counts the rows that it is given.
-  ExpressionPtr CountingCall(bool can_fail) {
+  ExpressionPtr CountingCall(bool is_volatile) {
     const Kernel kernel = [this](Invocation& call) {
       rows_computed_ += call.rows;
       return call.arguments[0];
     };
-    return MakeCall(kString, {kernel, can_fail}, ListOf(MakeColumn(kString, 0)), TestHost::kIdentity);
+    return MakeCall(kString, {.kernel = kernel, .is_volatile = is_volatile}, ListOf(MakeColumn(kString, 0)), TestHost::kIdentity);
   }
 
   Batch RowsFromDictionary(Generator& random, const VectorPtr& entries) {
@@ -229,10 +229,25 @@ TEST_F(ExpressionTest, MemoComputesEachEntryOfADictionaryOnce) {
   }
 }
 
-TEST_F(ExpressionTest, MemoLeavesAloneWhatCanFail) {
+TEST_F(ExpressionTest, MemoLeavesAloneWhatIsVolatile) {
   Generator random(1);
   Evaluate(*MemoizeOnDictionary(CountingCall(true)), RowsFromDictionary(random, Dictionary(random)));
   EXPECT_EQ(rows_computed_, 100);
+}
+
+TEST_F(ExpressionTest, MemoDoesNotRaiseForAnEntryThatNoRowHas) {
+  const MutableVectorPtr entries = Vector::Flat(pool_, TypeKind::kInt, 2);
+  std::ranges::copy(std::array{1, INT32_MAX}, entries->mutable_values<int32_t>());
+  const Kernel raises_for_greatest = [](Invocation& call) {
+    for (int32_t row = 0; row < call.rows; ++row) {
+      if (call.arguments[0]->reader<int32_t>()[row] == INT32_MAX) call.odd_rows.PushBack(row);
+    }
+    return call.arguments[0];
+  };
+  const ExpressionPtr memo = MemoizeOnDictionary(
+      MakeCall(TypeKind::kInt, {raises_for_greatest, true}, ListOf(MakeColumn(TypeKind::kInt, 0)), 1));
+  EXPECT_EQ(Evaluate(*memo, {{Vector::Dictionary(entries, Selection::Zeros(100))}, 100}).error, "");
+  EXPECT_EQ(Evaluate(*memo, {{entries}, 2}).error, "1");
 }
 
 }  // namespace

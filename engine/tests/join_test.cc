@@ -23,6 +23,7 @@ struct Join {
   bool has_condition = false;
   bool is_null_aware = false;
   bool keeps_probe_order = false;
+  bool is_indexed = false;
 
   Row KeyOf(const Row& row) const { return {row.begin(), row.begin() + keys}; }
   bool Is(std::initializer_list<JoinKind> kinds) const { return std::ranges::count(kinds, kind) > 0; }
@@ -92,8 +93,12 @@ Rows ExpectedOfNotIn(const Join& join) {
 }
 
 void AddJoin(TestTask& task, const Join& join, const std::shared_ptr<const JoinTable>& shared = nullptr) {
-  JoinSpec spec{join.kind,         join.probe.schema, join.build.schema,  join.KeyColumns(),
-                join.KeyColumns(), nullptr,           join.is_null_aware, join.keeps_probe_order};
+  JoinSpec spec{join.kind, join.probe.schema, join.build.schema, join.KeyColumns(), join.KeyColumns()};
+  spec.is_null_aware = join.is_null_aware;
+  spec.keeps_probe_order = join.keeps_probe_order;
+  if (join.is_indexed) {
+    spec.inequalities.push_back({MakeColumn(TypeKind::kLong, join.keys), MakeColumn(TypeKind::kLong, join.keys), true});
+  }
   if (join.has_condition) {
     const auto first_build_column = static_cast<int32_t>(join.probe.schema.size());
     spec.condition = CallBuiltin("LessThan", TypeKind::kBoolean, MakeColumn(TypeKind::kLong, join.keys),
@@ -147,6 +152,19 @@ bool ExpectRightWithAndWithoutSpills(const Join& join, const Rows& expected, uin
   const TaskResult spilled = RunJoin(join, ForcedSpills(seed));
   EXPECT_EQ(DifferenceInAnyOrder(spilled.rows, expected), "");
   return spilled.host.files > 0;
+}
+
+TEST(JoinTest, IndexOfAnInequalityLosesNoPair) {
+  for (uint64_t seed = 0; seed < 100; ++seed) {
+    Generator random(seed);
+    const Table keys{{TypeKind::kInt}, {{Value::Integer(1)}, {Value::Integer(2)}}};
+    const Join join{.probe = RandomSide(random, keys, 40),
+                    .build = RandomSide(random, keys, 300),
+                    .kind = kKinds[seed % kKinds.size()],
+                    .has_condition = true,
+                    .is_indexed = true};
+    EXPECT_EQ(DifferenceInAnyOrder(RunJoin(join, ForcedSpills(seed)).rows, Expected(join)), "") << "seed " << seed;
+  }
 }
 
 TEST(HashJoinTest, EveryKindIsRightWithSpillsAtRandomPoints) {

@@ -10,7 +10,7 @@ import pytest
 
 from bench.comparison import same_answer
 from bench.sides import DUCKDB, Setup, open_side
-from bench.workload import tpch_queries, tpch_tables
+from bench.workload import queries_of, tables_of
 from tests.harness.checks import assert_native
 from tests.harness.jvm import Spark
 from tests.harness.waiting import repeating
@@ -20,8 +20,8 @@ pytestmark = pytest.mark.long
 
 @pytest.fixture(scope="module")
 def answers():
-    with open_side(DUCKDB, Setup(tpch_tables(1), cores=2, memory_gb=2)) as run:
-        return {name: run(sql).rows for name, sql in tpch_queries().items()}
+    with open_side(DUCKDB, Setup(tables_of("tpch", 1), cores=2, memory_gb=2)) as run:
+        return {name: run(sql).rows for name, sql in queries_of("tpch").items()}
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +40,7 @@ def cluster(tmp_path_factory):
         patch.setenv("SPARK_HOME", str(folder))
         spark = Spark(folder, settings)
     with spark:
-        yield spark.session().add_views(tpch_tables(1))
+        yield spark.session().add_views(tables_of("tpch", 1))
 
 
 def as_python(value, kind):
@@ -50,7 +50,7 @@ def as_python(value, kind):
 
 
 def run_all(session, answers):
-    runs = {name: session.run(sql) for name, sql in tpch_queries().items()}
+    runs = {name: session.run(sql) for name, sql in queries_of("tpch").items()}
     for name, run in runs.items():
         assert run.failure is None, name
         assert same_answer(DUCKDB, answers[name], [tuple(map(as_python, row, run.types)) for row in run.rows]), name

@@ -3,7 +3,7 @@ package org.apache.spark.sql.execution.stoker
 import org.apache.spark.rdd.RDD
 import org.apache.spark.scheduler.MapStatus
 import org.apache.spark.shuffle.ShuffleWriteProcessor
-import org.apache.spark.sql.catalyst.expressions.Attribute
+import org.apache.spark.sql.catalyst.expressions.{Attribute, Expression, TimeAdd}
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
 import org.apache.spark.sql.execution.command.{ExecutedCommandExec, ExplainCommand, LeafRunnableCommand}
 import org.apache.spark.sql.execution.exchange.BroadcastExchangeExec
@@ -27,6 +27,9 @@ object SparkShim {
         Seq(plan).collect { case explain: ExplainCommand => ExecutedCommandExec(StokerExplainCommand(explain)) }
     }
   }
+
+  def addToTimestamp(timestamp: Expression, interval: Expression, zone: Option[String]): Expression =
+    TimeAdd(timestamp, interval, zone)
 
   def maxBroadcastBytes(conf: SQLConf): Long = BroadcastExchangeExec.MAX_BROADCAST_TABLE_BYTES
 }

@@ -2,6 +2,7 @@ package org.apache.spark.sql.execution.stoker
 
 import org.apache.spark.scheduler.MapStatus
 import org.apache.spark.shuffle.ShuffleWriteProcessor
+import org.apache.spark.sql.catalyst.expressions.{Expression, TimestampAddInterval}
 import org.apache.spark.sql.execution.SparkPlan
 import org.apache.spark.sql.execution.stoker.planner.Fallback
 import org.apache.spark.sql.internal.SQLConf
@@ -16,6 +17,9 @@ object SparkShim {
   def listSettings: Map[String, String] = Map("spark.sql.extendedExplainProviders" -> classOf[StokerExplain].getName)
 
   def injectExplain(extensions: SparkSessionExtensions): Unit = ()
+
+  def addToTimestamp(timestamp: Expression, interval: Expression, zone: Option[String]): Expression =
+    TimestampAddInterval(timestamp, interval, zone)
 
   def maxBroadcastBytes(conf: SQLConf): Long = conf.maxBroadcastTableSizeInBytes
 }

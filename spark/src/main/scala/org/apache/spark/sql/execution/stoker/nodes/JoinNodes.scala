@@ -6,7 +6,7 @@ import org.apache.spark.sql.catalyst.optimizer.{BuildLeft, BuildSide}
 import org.apache.spark.sql.catalyst.plans._
 import org.apache.spark.sql.execution.joins.{BroadcastHashJoinExec, ShuffledHashJoinExec}
 import org.apache.spark.sql.execution.stoker.runtime.NodeMetrics
-import org.apache.spark.sql.execution.stoker.substrait.{Messages, Relation}
+import org.apache.spark.sql.execution.stoker.substrait.{Inequality, Messages, Relation}
 import org.apache.spark.sql.execution.{BinaryExecNode, SparkPlan}
 import org.stoker.proto.JoinOptions
 
@@ -28,13 +28,21 @@ trait StokerHashJoin extends StokerOperator with BinaryExecNode {
     val (keyedLeft, leftFields) = builder.withKeys(leftInput, leftKeys)
     val (keyedRight, rightFields) = builder.withKeys(rightInput, rightKeys)
     val pairs = Relation(Rel.getDefaultInstance, keyedLeft.output ++ keyedRight.output)
+    val indexed = options.toBuilder
+    for (inequality <- condition.toList.flatMap(Inequality.within(_, left.outputSet, right.outputSet, builder.lowering))) {
+      indexed.addInequalities(
+        JoinOptions.Inequality.newBuilder
+          .setLeft(builder.expression(inequality.left, keyedLeft))
+          .setRight(builder.expression(inequality.right, keyedRight))
+          .setLeftIsGreater(inequality.leftIsGreater))
+    }
     val join = HashJoinRel.newBuilder
       .setLeft(keyedLeft.rel)
       .setRight(keyedRight.rel)
       .setType(StokerHashJoin.typeOf(joinType).get)
       .setBuildInput(if (buildSide == BuildLeft) HashJoinRel.BuildInput.BUILD_INPUT_LEFT
       else HashJoinRel.BuildInput.BUILD_INPUT_RIGHT)
-      .setAdvancedExtension(Messages.enhancement(options))
+      .setAdvancedExtension(Messages.enhancement(indexed.build))
     leftFields.zip(rightFields).foreach { case (leftField, rightField) =>
       join.addKeys(equality(leftField, rightField))
     }
@@ -45,6 +53,16 @@ trait StokerHashJoin extends StokerOperator with BinaryExecNode {
       case _ => pairs.output
     }
     builder.withoutKeys(Relation(Rel.newBuilder.setHashJoin(join).build, joined), output)
+  }
+
+  protected def joinWithBroadcast(builder: PipelineBuilder, options: JoinOptions.Builder): Relation = {
+    val (build, buildKeys, probe) = if (buildSide == BuildLeft) (left, leftKeys, right) else (right, rightKeys, left)
+    val probeInput = builder.add(probe)
+    val blocks = StokerBroadcastExchangeExec.beneath(build).get.blocks()
+    val buildInput = builder.readBroadcast(blocks, build.output)
+    options.setSharedTable(builder.shareTable(blocks, build.output, buildKeys, this))
+    if (buildSide == BuildLeft) join(builder, buildInput, probeInput, options.build)
+    else join(builder, probeInput, buildInput, options.build)
   }
 
   private def equality(leftField: Int, rightField: Int) = {
@@ -115,17 +133,6 @@ case class StokerBroadcastHashJoinExec(
   override protected def withNewChildrenInternal(newLeft: SparkPlan, newRight: SparkPlan): SparkPlan =
     copy(left = newLeft, right = newRight)
 
-  override protected def write(builder: PipelineBuilder): Relation = {
-    val (build, buildKeys, probe) = if (buildSide == BuildLeft) (left, leftKeys, right) else (right, rightKeys, left)
-    val probeInput = builder.add(probe)
-    val blocks = StokerBroadcastExchangeExec.beneath(build).get.blocks()
-    val buildInput = builder.readBroadcast(blocks, build.output)
-    val options = JoinOptions.newBuilder
-      .setSharedTable(builder.shareTable(blocks, build.output, buildKeys, this))
-      .setNullAware(isNullAware)
-      .setKeepProbeOrder(keepsOrder)
-      .build
-    if (buildSide == BuildLeft) join(builder, buildInput, probeInput, options)
-    else join(builder, probeInput, buildInput, options)
-  }
+  override protected def write(builder: PipelineBuilder): Relation =
+    joinWithBroadcast(builder, JoinOptions.newBuilder.setNullAware(isNullAware).setKeepProbeOrder(keepsOrder))
 }

@@ -44,6 +44,20 @@ final class PipelineBuilder(conf: SQLConf, root: NodeMetrics)
       numbered(readBlocks(parent(shuffled.blocks), plan.output), plan.nodeName, shuffled.readMetrics)
   }
 
+  /** A child whose partitions are not those of its parent node. */
+  final class Branch private[PipelineBuilder] (val relation: Relation, sources: Range) {
+    val partitions: Int = parentRDDs(sources.head).getNumPartitions
+
+    def renumber(mapping: PartitionMapping): Unit =
+      for (index <- sources) parentRDDs(index) = new RenumberedRDD(parentRDDs(index).asInstanceOf[RDD[AnyRef]], mapping)
+  }
+
+  def addBranch(plan: SparkPlan): Branch = {
+    val first = parentRDDs.size
+    val relation = add(plan)
+    new Branch(relation, first until parentRDDs.size)
+  }
+
   /** An RDD that yields one source for each partition. */
   def parent(sources: RDD[_ <: AnyRef]): Input.Builder = {
     parentRDDs += sources

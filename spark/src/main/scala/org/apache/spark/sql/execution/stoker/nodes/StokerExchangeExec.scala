@@ -3,7 +3,6 @@ package org.apache.spark.sql.execution.stoker.nodes
 import scala.concurrent.Future
 
 import com.google.protobuf.ByteString
-import io.substrait.proto.{ExtensionSingleRel, Rel}
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{Alias, Ascending, SortOrder}
@@ -130,8 +129,7 @@ object StokerExchangeExec {
         if (conf.sortBeforeRepartition) builder.sort(input, input.output.map(SortOrder(_, Ascending))) else input
       case _ => input
     }
-    val shuffle = ExtensionSingleRel.newBuilder.setInput(keyed.rel).setDetail(Messages.pack(write.build))
-    val pipeline = builder.build(Rel.newBuilder.setExtensionSingle(shuffle).build, fields = 3)
+    val pipeline = builder.build(Messages.extension(keyed.rel, write.build), fields = 3)
     val context = builder.parents.head.context
     new BlockWriteRDD(
       context,

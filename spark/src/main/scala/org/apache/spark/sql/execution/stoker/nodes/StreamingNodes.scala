@@ -1,7 +1,6 @@
 package org.apache.spark.sql.execution.stoker.nodes
 
-import io.substrait.proto.{FilterRel, Rel}
-import org.apache.spark.sql.catalyst.expressions.{And, Expression, NamedExpression}
+import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.execution.stoker.runtime.NodeMetrics.{HostRows, Rows, Time}
 import org.apache.spark.sql.execution.stoker.substrait.{Messages, Relation}
 import org.apache.spark.sql.execution.{
@@ -9,6 +8,7 @@ import org.apache.spark.sql.execution.{
   GlobalLimitExec,
   LocalLimitExec,
   ProjectExec,
+  SampleExec,
   SparkPlan,
   UnaryExecNode
 }
@@ -34,10 +34,25 @@ case class StokerFilterExec(conjuncts: Seq[Expression], child: SparkPlan) extend
   override protected def metricKeys: Seq[String] = Seq(Rows, Time, HostRows)
   override protected def withNewChildInternal(newChild: SparkPlan): SparkPlan = copy(child = newChild)
 
+  override protected def write(builder: PipelineBuilder): Relation =
+    builder.filter(builder.add(child), conjuncts).copy(output = output)
+}
+
+/** Without replacement. Spark's sampler draws the numbers that `rand` does. */
+case class StokerSampleExec(lower: Double, upper: Double, seed: Long, child: SparkPlan)
+    extends StokerOperator
+    with UnaryExecNode {
+  private def draw: Expression = new Rand(Literal(seed))
+
+  override protected def sparkEquivalent: SparkPlan = SampleExec(lower, upper, withReplacement = false, seed, child)
+  override protected def details: Seq[Any] = Seq(lower, upper, draw)
+  override protected def metricKeys: Seq[String] = Seq(Rows, Time, HostRows)
+  override protected def withNewChildInternal(newChild: SparkPlan): SparkPlan = copy(child = newChild)
+
   override protected def write(builder: PipelineBuilder): Relation = {
-    val input = builder.add(child)
-    val filter = FilterRel.newBuilder.setInput(input.rel).setCondition(builder.conjunction(conjuncts, input))
-    Relation(Rel.newBuilder.setFilter(filter).build, output)
+    val (drawn, _) = builder.withKeys(builder.add(child), Seq(draw))
+    val within = Seq(GreaterThanOrEqual(drawn.output.last, Literal(lower)), LessThan(drawn.output.last, Literal(upper)))
+    builder.withoutKeys(builder.filter(drawn, within), output)
   }
 }
 

@@ -8,9 +8,11 @@ import org.apache.spark.sql.execution.adaptive.{AQEShuffleReadExec, QueryStageEx
 import org.apache.spark.sql.execution.aggregate.{BaseAggregateExec, SortAggregateExec}
 import org.apache.spark.sql.execution.exchange.{BroadcastExchangeExec, ENSURE_REQUIREMENTS, ShuffleExchangeExec}
 import org.apache.spark.sql.execution.joins._
+import org.apache.spark.sql.execution.python.EvalPythonExec
 import org.apache.spark.sql.execution.stoker.Settings
 import org.apache.spark.sql.execution.stoker.nodes._
 import org.apache.spark.sql.execution.stoker.substrait.Lowering
+import org.apache.spark.sql.execution.window.{WindowExec, WindowGroupLimitExec}
 import org.apache.spark.sql.internal.SQLConf
 
 /** Replaces the nodes of one plan that can run natively, and records on the others why they cannot. */
@@ -55,9 +57,10 @@ final class Conversion(conf: SQLConf) {
   }
 
   private def obstacleBelow(plan: SparkPlan, children: Seq[SparkPlan]): Option[String] = plan match {
-    case _: ProjectExec | _: FilterExec | _: BaseLimitExec if !isNative(children.head) =>
+    case _: ProjectExec | _: FilterExec | _: BaseLimitExec | _: GenerateExec | _: SampleExec | _: UnionExec
+        if !children.forall(child => isNative(child) || convertsCheaply(child)) =>
       Some("its input is rows, and converting them would cost more than it saves")
-    case _: BroadcastHashJoinExec if !children.exists(StokerBroadcastExchangeExec.beneath(_).nonEmpty) =>
+    case _: BroadcastHashJoinExec | _: BroadcastNestedLoopJoinExec if !children.exists(StokerBroadcastExchangeExec.beneath(_).nonEmpty) =>
       Some("its broadcast is Spark's")
     case _ => None
   }
@@ -91,6 +94,19 @@ final class Conversion(conf: SQLConf) {
           isNullAwareAntiJoin,
           keepsOrder = orderMatters && (join.outputOrdering.nonEmpty || !join.expressions.forall(_.deterministic))
         )
+      case join: BroadcastNestedLoopJoinExec =>
+        import join._
+        val keepsOrder = orderMatters && (join.outputOrdering.nonEmpty || !condition.forall(_.deterministic))
+        StokerBroadcastNestedLoopJoinExec(joinType, buildSide, condition, inputs.head, inputs.last, keepsOrder)
+      case product: CartesianProductExec => StokerCartesianProductExec(product.condition, inputs.head, inputs.last)
+      case WindowExec(functions, partition, order, _) => StokerWindowExec(functions, partition, order, inputs.head)
+      case WindowGroupLimitExec(partition, order, rank, limit, mode, _) =>
+        StokerWindowGroupLimitExec(partition, order, rank, limit, mode, inputs.head)
+      case expand: ExpandExec => StokerExpandExec(expand.projections, expand.output, orderMatters, inputs.head)
+      case GenerateExec(generator, kept, outer, generated, _) =>
+        StokerGenerateExec(generator, kept, outer, generated, inputs.head)
+      case sample: SampleExec => StokerSampleExec(sample.lowerBound, sample.upperBound, sample.seed, inputs.head)
+      case _: UnionExec => StokerUnionExec(inputs)
       case join: ShuffledJoin =>
         import join._
         inOriginalOrder(
@@ -164,6 +180,13 @@ object Conversion {
   private def isNative(plan: SparkPlan): Boolean =
     plan.isInstanceOf[StokerOperator] || StokerExchangeExec
       .isReadBy(plan) || StokerBroadcastExchangeExec.beneath(plan).nonEmpty
+
+  /** The rows are few, or come from native nodes, or have cost so much that a conversion does not show. */
+  private def convertsCheaply(plan: SparkPlan): Boolean = plan match {
+    case _: LocalTableScanExec | _: EvalPythonExec | _: StokerColumnarToRowExec => true
+    case _: UnionExec | _: CoalesceExec => plan.children.forall(child => isNative(child) || convertsCheaply(child))
+    case _ => Set("Scan OneRowRelation", "EmptyRelation")(plan.nodeName)
+  }
 
   private def asNative(plan: SparkPlan): SparkPlan = if (isNative(plan)) plan else StokerRowToColumnarExec(plan)
 

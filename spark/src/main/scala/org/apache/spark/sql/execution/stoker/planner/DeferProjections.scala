@@ -6,9 +6,9 @@ import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback
 import org.apache.spark.sql.catalyst.optimizer.BuildLeft
 import org.apache.spark.sql.catalyst.plans.{FullOuter, LeftOuter, RightOuter}
 import org.apache.spark.sql.execution.aggregate.HashAggregateExec
-import org.apache.spark.sql.execution.joins.{BroadcastHashJoinExec, HashJoin, ShuffledHashJoinExec}
+import org.apache.spark.sql.execution.joins._
 import org.apache.spark.sql.execution.stoker.substrait.Lowering
-import org.apache.spark.sql.execution.{FilterExec, ProjectExec, SparkPlan, WholeStageCodegenExec}
+import org.apache.spark.sql.execution.{FilterExec, GenerateExec, ProjectExec, SampleExec, SparkPlan, WholeStageCodegenExec}
 import org.apache.spark.sql.internal.SQLConf
 
 /**
@@ -25,19 +25,17 @@ final class DeferProjections(conf: SQLConf, lowering: Lowering) {
         val conjuncts = Conjuncts.inSparksOrder(condition).map(below.inlined)
         below.restoredAbove(FilterExec(conjuncts.reduce(And), below.remainder), filter.output)
 
-      case join: HashJoin if isGenerated(join) =>
-        val buildsLeft = join.buildSide == BuildLeft
-        val (probe, keys) = if (buildsLeft) (join.right, join.rightKeys) else (join.left, join.leftKeys)
-        // On the side that an outer join pads with nulls, the column would be computed for the padding too.
-        val isPadded = join.joinType == FullOuter || join.joinType == (if (buildsLeft) LeftOuter else RightOuter)
-        Deferrable.unapply(probe).filter(_ => !isPadded).flatMap(_.except(AttributeSet(keys))).fold[SparkPlan](join) {
-          below =>
-            val moved =
-              join.withNewChildren(join.children.map(child => if (child eq probe) below.remainder else child)) match {
-                case broadcast: BroadcastHashJoinExec => broadcast.copy(condition = join.condition.map(below.inlined))
-                case shuffled: ShuffledHashJoinExec => shuffled.copy(condition = join.condition.map(below.inlined))
-              }
-            below.restoredAbove(moved, join.output)
+      case join: HashJoin if isGenerated(join) => deferPast(join, join.buildSide == BuildLeft)
+      case join: BroadcastNestedLoopJoinExec if isGenerated(join) => deferPast(join, join.buildSide == BuildLeft)
+
+      case sample @ SampleExec(_, _, false, _, Deferrable(below)) if isGenerated(sample) =>
+        below.restoredAbove(sample.copy(child = below.remainder), sample.output)
+
+      case generate @ GenerateExec(generator, _, _, _, Deferrable(below)) if isGenerated(generate) =>
+        below.except(generator.references).fold[SparkPlan](generate) { passing =>
+          val needed = AttributeSet(generate.requiredChildOutput.map(passing.inlined))
+          val kept = passing.remainder.output.filter(needed.contains)
+          passing.restoredAbove(generate.copy(requiredChildOutput = kept, child = passing.remainder), generate.output)
         }
 
       case project @ ProjectExec(columns, Deferrable(below)) if isGenerated(project) =>
@@ -48,6 +46,23 @@ final class DeferProjections(conf: SQLConf, lowering: Lowering) {
           ProjectExec(columns.map(once.inlinedKeepingName), once.remainder)
         }
     }
+
+  private def deferPast(join: BaseJoinExec, buildsLeft: Boolean): SparkPlan = {
+    val (probe, keys) = if (buildsLeft) (join.right, join.rightKeys) else (join.left, join.leftKeys)
+    // On the side that an outer join pads with nulls, the column would be computed for the padding too.
+    val isPadded = join.joinType == FullOuter || join.joinType == (if (buildsLeft) LeftOuter else RightOuter)
+    Deferrable.unapply(probe).filter(_ => !isPadded).flatMap(_.except(AttributeSet(keys))).fold[SparkPlan](join) {
+      below =>
+        val condition = join.condition.map(below.inlined)
+        val moved =
+          join.withNewChildren(join.children.map(child => if (child eq probe) below.remainder else child)) match {
+            case broadcast: BroadcastHashJoinExec => broadcast.copy(condition = condition)
+            case shuffled: ShuffledHashJoinExec => shuffled.copy(condition = condition)
+            case nested: BroadcastNestedLoopJoinExec => nested.copy(condition = condition)
+          }
+        below.restoredAbove(moved, join.output)
+    }
+  }
 
   private def isGenerated(plan: SparkPlan): Boolean =
     !plan.expressions.exists(_.exists(e => e.isInstanceOf[CodegenFallback] && !e.isInstanceOf[LeafExpression])) &&

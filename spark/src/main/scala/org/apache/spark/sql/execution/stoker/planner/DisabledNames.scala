@@ -4,6 +4,7 @@ import java.util.concurrent.ConcurrentHashMap
 
 import org.apache.spark.internal.Logging
 import org.apache.spark.sql.catalyst.analysis.FunctionRegistry
+import org.apache.spark.sql.execution.stoker.substrait.Inequality
 import org.apache.spark.sql.execution.stoker.{Disabled, Settings}
 
 /** A misspelled name would leave on what the user meant to turn off, so it gets a warning. */
@@ -18,6 +19,7 @@ object DisabledNames extends Logging {
       "cast",
       Conversion.DeferRule,
       Conversion.ScanFilterRule,
+      Inequality.Rule,
       JsonTupleProjections.Rule))
       .map(Disabled.normalize)
       .toSet

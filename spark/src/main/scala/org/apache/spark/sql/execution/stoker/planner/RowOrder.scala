@@ -5,7 +5,7 @@ import org.apache.spark.sql.catalyst.optimizer.BuildLeft
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
 import org.apache.spark.sql.execution.exchange.Exchange
-import org.apache.spark.sql.execution.joins.{HashJoin, SortMergeJoinExec}
+import org.apache.spark.sql.execution.joins.{BroadcastNestedLoopJoinExec, CartesianProductExec, HashJoin, SortMergeJoinExec}
 
 /**
  * Spark has dropped the sorts that a merge join or a sort-based aggregate makes redundant, the user's own among
@@ -22,6 +22,8 @@ object RowOrder {
     case _: TakeOrderedAndProjectExec | _: SortMergeJoinExec => !isNative
     case _: ProjectExec | _: FilterExec | _: ExpandExec | _: GenerateExec | _: UnionExec => mattersForPlan
     case join: HashJoin => mattersForPlan && (join.buildSide == BuildLeft) == (child == 1)
+    case join: BroadcastNestedLoopJoinExec => mattersForPlan && (join.buildSide == BuildLeft) == (child == 1)
+    case _: CartesianProductExec => mattersForPlan
     case _ => true
   }
 

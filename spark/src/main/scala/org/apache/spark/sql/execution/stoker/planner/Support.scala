@@ -3,16 +3,19 @@ package org.apache.spark.sql.execution.stoker.planner
 import org.apache.spark.sql.catalyst.FileSourceOptions
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate.{AggregateExpression, ApproximatePercentile}
+import org.apache.spark.sql.catalyst.optimizer.{BuildLeft, BuildRight}
 import org.apache.spark.sql.catalyst.plans.physical._
+import org.apache.spark.sql.catalyst.plans.{InnerLike, LeftExistence, LeftOuter, RightOuter}
 import org.apache.spark.sql.catalyst.util.ResolveDefaultColumns
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.aggregate._
 import org.apache.spark.sql.execution.datasources.parquet.{ParquetFileFormat, ParquetUtils}
-import org.apache.spark.sql.execution.exchange.{BroadcastExchangeExec, ShuffleExchangeExec}
+import org.apache.spark.sql.execution.exchange.{BroadcastExchangeExec, Exchange, ShuffleExchangeExec}
 import org.apache.spark.sql.execution.joins._
 import org.apache.spark.sql.execution.stoker.nodes.StokerHashJoin
-import org.apache.spark.sql.execution.stoker.substrait.{AggregateLowering, Lowering, Types}
+import org.apache.spark.sql.execution.stoker.substrait.{AggregateLowering, Generation, Lowering, Types}
 import org.apache.spark.sql.execution.stoker.{Disabled, Settings}
+import org.apache.spark.sql.execution.window.{WindowExec, WindowGroupLimitExec}
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types.DecimalType
 
@@ -51,6 +54,27 @@ final class Support(conf: SQLConf, disabled: Disabled, lowering: Lowering) {
     case aggregate: BaseAggregateExec => aggregateObstacle(aggregate)
     case sort: SortExec => orderObstacle(sort.sortOrder)
     case top: TakeOrderedAndProjectExec => orderObstacle(top.sortOrder)
+    case window: WindowExec =>
+      val aggregates = window.windowExpression.flatMap(_.collect { case aggregate: AggregateExpression => aggregate })
+      keyObstacle(window.partitionSpec ++ window.orderSpec.map(_.child))
+        .orElse(aggregates.flatMap(functionObstacle).headOption)
+        .orElse(WindowSupport.obstacle(window, lowering))
+    case limit: WindowGroupLimitExec => keyObstacle(limit.partitionSpec ++ limit.orderSpec.map(_.child))
+    case generate: GenerateExec =>
+      val name = generate.generator.prettyName
+      when(lowering.isDisabled(generate.generator), s"${Settings.Disable} names $name")
+        .orElse(when(Generation.of(generate.generator).isEmpty, s"$name may give rows when its input ends"))
+        .orElse(unsupportedType(generate.generator.children))
+    case sample: SampleExec => when(sample.withReplacement, "it samples with replacement")
+    case union: UnionExec =>
+      when(!union.outputPartitioning.isInstanceOf[UnknownPartitioning], "it keeps the partitioning of its inputs")
+        .orElse(renumberingObstacle(union))
+    case product: CartesianProductExec => renumberingObstacle(product)
+    case join: BroadcastNestedLoopJoinExec =>
+      (join.joinType, join.buildSide) match {
+        case (_: InnerLike, _) | (LeftOuter | LeftExistence(_), BuildRight) | (RightOuter, BuildLeft) => None
+        case _ => Some("it has to know which broadcast rows found a match in any task")
+      }
     case join: BaseJoinExec =>
       when(StokerHashJoin.typeOf(join.joinType).isEmpty, s"Stoker has no ${join.joinType.sql} join")
         .orElse(keyObstacle(join.leftKeys ++ join.rightKeys))
@@ -59,9 +83,14 @@ final class Support(conf: SQLConf, disabled: Disabled, lowering: Lowering) {
             Types.struct(join.leftKeys.map(_.dataType)) != Types.struct(join.rightKeys.map(_.dataType)),
             "its keys differ in type"))
     case shuffle: ShuffleExchangeExec => shuffleObstacle(shuffle.outputPartitioning)
-    case broadcast: BroadcastExchangeExec =>
-      when(!broadcast.mode.isInstanceOf[HashedRelationBroadcastMode], "it feeds a nested-loop join")
     case _ => None
+  }
+
+  // Spark's expressions get the number of the task's partition, which is not that of a child's.
+  private def renumberingObstacle(plan: SparkPlan): Option[String] = {
+    def isSeeded(node: SparkPlan): Boolean = !node.isInstanceOf[Exchange] &&
+      (node.isInstanceOf[SampleExec] || !node.expressions.forall(_.deterministic) || node.children.exists(isSeeded))
+    when(plan.children.exists(isSeeded), "an input depends on the number of its partition")
   }
 
   private def scanObstacle(scan: FileSourceScanExec): Option[String] = {
@@ -153,6 +182,14 @@ object Support {
     classOf[BroadcastHashJoinExec] -> Seq("join", "hashJoin"),
     classOf[ShuffledHashJoinExec] -> Seq("join", "hashJoin"),
     classOf[SortMergeJoinExec] -> Seq("join", "hashJoin", "ShuffledHashJoin"),
+    classOf[BroadcastNestedLoopJoinExec] -> Seq("join", "nestedLoopJoin"),
+    classOf[CartesianProductExec] -> Seq("join", "nestedLoopJoin"),
+    classOf[WindowExec] -> Nil,
+    classOf[WindowGroupLimitExec] -> Seq("window"),
+    classOf[ExpandExec] -> Nil,
+    classOf[GenerateExec] -> Nil,
+    classOf[SampleExec] -> Nil,
+    classOf[UnionExec] -> Nil,
     classOf[ShuffleExchangeExec] -> Seq("shuffle", "exchange"),
     classOf[BroadcastExchangeExec] -> Seq("broadcast", "join", "hashJoin", "BroadcastHashJoin")
   )

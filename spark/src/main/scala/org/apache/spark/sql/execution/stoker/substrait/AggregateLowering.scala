@@ -92,13 +92,8 @@ object AggregateLowering {
   def isFinal(aggregate: AggregateExpression): Boolean = aggregate.mode == Final || aggregate.mode == Complete
 
   /** Whether Spark computes the function, or a part of its value, for every group. */
-  def isBridged(aggregate: AggregateExpression, lowering: Lowering): Boolean = {
-    def usesBridge(lowered: Lowered): Boolean = lowered match {
-      case call: Lowered.Call => call.name == Lowered.Bridge || call.arguments.exists(usesBridge)
-      case _ => false
-    }
-    new AggregateLowering().outputOf(aggregate).map(lowering.lower).exists(usesBridge)
-  }
+  def isBridged(aggregate: AggregateExpression, lowering: Lowering): Boolean =
+    new AggregateLowering().outputOf(aggregate).exists(lowering.lower(_).usesBridge)
 
   /** The arguments that the engine evaluates for all rows, and Spark perhaps only for some. */
   def conditionalArguments(aggregate: AggregateExpression): Seq[Expression] = aggregate.aggregateFunction match {

@@ -18,6 +18,9 @@ sealed trait Lowered {
 
   /** Also true for whatever Spark evaluates, since nothing is known about that. */
   def canFail: Boolean = false
+
+  /** Whether Spark evaluates a part of it for every row. */
+  def usesBridge: Boolean = false
 }
 
 object Lowered {
@@ -32,6 +35,7 @@ object Lowered {
   final case class Lambda(parameters: Seq[NamedExpression], body: Lowered) extends Lowered {
     override def dataType: DataType = body.dataType
     override def canFail: Boolean = body.canFail
+    override def usesBridge: Boolean = body.usesBridge
   }
 
   /** A literal, or the value of a subquery. */
@@ -49,6 +53,7 @@ object Lowered {
       failsItself: Boolean)
       extends Lowered {
     override val canFail: Boolean = failsItself || arguments.exists(_.canFail)
+    override def usesBridge: Boolean = name == Bridge || arguments.exists(_.usesBridge)
   }
 
   /** The name of a call that has no kernel. */
@@ -59,7 +64,7 @@ object Lowered {
  * Decides which parts of an expression the engine evaluates, by asking its registry under the class names of
  * Spark's expressions. Any expression of a supported type can be lowered: at worst Spark evaluates all of it.
  */
-final class Lowering(disabled: Disabled) {
+final class Lowering(val disabled: Disabled) {
   import Lowered._
 
   private val known = new IdentityHashMap[Expression, Lowered]

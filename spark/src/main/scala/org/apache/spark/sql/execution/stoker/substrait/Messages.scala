@@ -56,6 +56,9 @@ object Messages {
   def enhancement(message: MessageLite): AdvancedExtension =
     AdvancedExtension.newBuilder.setEnhancement(pack(message)).build
 
+  def extension(input: Rel, detail: MessageLite): Rel =
+    Rel.newBuilder.setExtensionSingle(ExtensionSingleRel.newBuilder.setInput(input).setDetail(pack(detail))).build
+
   /** `emit` picks among the input's fields and then the expressions. */
   def project(input: Rel, expressions: Seq[Rex], emit: Seq[Int]): Rel = {
     val mapping = emit.foldLeft(RelCommon.Emit.newBuilder)(_.addOutputMapping(_))
@@ -91,6 +94,11 @@ object Messages {
         result.setFetch(relation.getFetch.toBuilder.setCommon(common(relation.getFetch.getCommon)))
       case Rel.RelTypeCase.HASH_JOIN =>
         result.setHashJoin(relation.getHashJoin.toBuilder.setCommon(common(relation.getHashJoin.getCommon)))
+      case Rel.RelTypeCase.SET =>
+        result.setSet(relation.getSet.toBuilder.setCommon(common(relation.getSet.getCommon)))
+      case Rel.RelTypeCase.EXTENSION_SINGLE =>
+        val extension = relation.getExtensionSingle
+        result.setExtensionSingle(extension.toBuilder.setCommon(common(extension.getCommon)))
       case other => throw new IllegalArgumentException(s"No plan node ends in a relation of type $other")
     }
     result.build

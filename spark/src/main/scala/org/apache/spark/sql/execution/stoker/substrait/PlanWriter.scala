@@ -21,7 +21,7 @@ final case class Relation(rel: Rel, output: Seq[Attribute]) {
 }
 
 /** Writes one Substrait plan, and collects the expressions that Spark may have to evaluate for it. */
-class PlanWriter(lowering: Lowering) {
+class PlanWriter(val lowering: Lowering) {
   private val anchors = mutable.LinkedHashMap.empty[String, Int]
   private val hosted = mutable.ArrayBuffer.empty[HostExpression]
 
@@ -48,6 +48,11 @@ class PlanWriter(lowering: Lowering) {
   def conjunction(conjuncts: Seq[Expression], input: Relation): Rex = {
     val call = Messages.call(anchorOf("Conjunction"), conjuncts.map(expression(_, input)), BooleanType, Map.empty)
     Rex.newBuilder.setScalarFunction(call).build
+  }
+
+  def filter(input: Relation, conjuncts: Seq[Expression]): Relation = {
+    val filter = FilterRel.newBuilder.setInput(input.rel).setCondition(conjunction(conjuncts, input))
+    input.copy(rel = Rel.newBuilder.setFilter(filter).build)
   }
 
   def read(input: Input.Builder, output: Seq[Attribute]): ReadRel.Builder = {
@@ -98,11 +103,15 @@ class PlanWriter(lowering: Lowering) {
       .addGroupings(keys.indices.foldLeft(AggregateRel.Grouping.newBuilder)(_.addExpressionReferences(_)))
       .setAdvancedExtension(Messages.enhancement(AggregateOptions.newBuilder.setPartial(isPartial).build))
     keys.foreach(key => relation.addGroupingExpressions(expression(key, input)))
-    measures.foreach(measure => relation.addMeasures(write(measure, input)))
+    for (measure <- measures) {
+      val message = AggregateRel.Measure.newBuilder.setMeasure(aggregateFunction(measure, input))
+      measure.filter.foreach(filter => message.setFilter(expression(filter, input)))
+      relation.addMeasures(message)
+    }
     Rel.newBuilder.setAggregate(relation).build
   }
 
-  private def write(measure: Measure, input: Relation): AggregateRel.Measure = {
+  def aggregateFunction(measure: Measure, input: Relation): AggregateFunction = {
     import AggregationPhase._
     val function = AggregateFunction.newBuilder
       .setFunctionReference(anchorOf(measure.name))
@@ -112,9 +121,7 @@ class PlanWriter(lowering: Lowering) {
     measure.arguments.foreach(argument => function.addArguments(Messages.argument(expression(argument, input))))
     val host = measure.onHost.map(hosted => "host" -> numberOf(hosted.expression, hosted.arguments).toString)
     Messages.options(measure.options ++ host).foreach(option => function.addOptions(option))
-    val result = AggregateRel.Measure.newBuilder.setMeasure(function)
-    measure.filter.foreach(filter => result.setFilter(expression(filter, input)))
-    result.build
+    function.build
   }
 
   private def write(lowered: Lowered, input: Relation): Rex = writeWithin(Nil, lowered, input)

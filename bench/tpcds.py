@@ -1,0 +1,5 @@
+"""`python -m bench.tpcds`"""
+
+from bench.tpc import main
+
+main("tpcds", "TPC-DS")
