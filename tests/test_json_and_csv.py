@@ -85,6 +85,8 @@ def test_to_csv(texts):
     check(texts, [f"to_csv(pair, map({options}))" for options in [*CSV_OPTIONS, "'quoteAll', 'true'"]], 0.1)
 
 
-def test_json_tuple_over_rows_stays_a_generator(session):
-    sql = "SELECT json_tuple(concat(doc, ' '), 'a', 'b') FROM VALUES ('{\"a\": 1}'), ('[]') AS t(doc)"
+def test_json_tuple_over_rows_stays_a_generator(session, tmp_path):
+    path = tmp_path / "documents.txt"
+    path.write_text('{"a": 1}\n[]\n')
+    sql = f"SELECT json_tuple(concat(value, ' '), 'a', 'b') FROM text.`{path}`"
     assert "Generate" in assert_same(session, sql, left_to_spark=("its input is rows",)).node_names

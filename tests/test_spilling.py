@@ -17,6 +17,19 @@ QUERIES = {
     ),
     "distinct": ("StokerHashAggregate", "SELECT id % 5, count(DISTINCT text), sum(k) FROM t GROUP BY 1"),
     "sort": ("StokerSort", "SELECT id FROM t ORDER BY text"),
+    "window": (
+        "StokerWindow",
+        """SELECT sum(hash(*)) FROM (
+          SELECT text, lag(text, 30000) OVER w, sum(k) OVER w, last(k, true) OVER w, percent_rank() OVER w,
+            max(text) OVER (ORDER BY id ROWS BETWEEN 40 PRECEDING AND 9 FOLLOWING),
+            count(*) OVER (ORDER BY id RANGE 70 PRECEDING)
+          FROM t WINDOW w AS (ORDER BY id))""",
+    ),
+    "cartesian product": (
+        "StokerCartesianProduct",
+        f"""SELECT {PAIRS} FROM (SELECT * FROM t WHERE id % 9000 = 1) a
+        JOIN (SELECT * FROM t DISTRIBUTE BY 1) b ON b.id BETWEEN a.id AND a.k * 3""",
+    ),
     "shuffle write": (
         "StokerExchange",
         "SELECT count(*), sum(hash(*)) FROM (SELECT /*+ REPARTITION(9, k) */ * FROM t)",

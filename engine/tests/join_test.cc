@@ -154,7 +154,7 @@ bool ExpectRightWithAndWithoutSpills(const Join& join, const Rows& expected, uin
   return spilled.host.files > 0;
 }
 
-TEST(JoinTest, IndexOfAnInequalityLosesNoPair) {
+TEST(HashJoinTest, IndexOfAnInequalityLosesNoPair) {
   for (uint64_t seed = 0; seed < 100; ++seed) {
     Generator random(seed);
     const Table keys{{TypeKind::kInt}, {{Value::Integer(1)}, {Value::Integer(2)}}};

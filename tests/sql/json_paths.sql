@@ -82,5 +82,6 @@ SELECT id, json_tuple(doc, 'b', 'a') FROM odd;
 
 SET spark.stoker.disable = jsonTupleProjections;
 
--- left to Spark: no such operator
+-- bridged
+-- plan has: StokerGenerate
 SELECT json_tuple(doc, 'a') FROM clean;
