@@ -46,14 +46,14 @@ test-sanitizers: $(BUILD)/sanitized/build.ninja
 	$(BUILD)/sanitized/engine_tests --gtest_brief=1
 	STOKER_PORTABLE=1 $(BUILD)/sanitized/engine_tests --gtest_brief=1
 
-lint: $(BUILD)/engine/build.ninja
+lint: $(BUILD)/lint/build.ninja
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/mypy $(PYTHON_SOURCES)
 	$(MAVEN) -P spark-4.1 spotless:check scalastyle:check
 	@echo clang-format; $(VENV)/bin/clang-format --dry-run --Werror $(CXX_SOURCES) $(JAVA_SOURCES)
 	@echo clang-tidy; printf '%s\n' $(filter %.cc,$(CXX_SOURCES)) | xargs -P $(shell nproc) -n 4 \
-	  $(VENV)/bin/clang-tidy --quiet -p $(BUILD)/engine --extra-arg=--gcc-toolchain=$(TOOLCHAIN) \
+	  $(VENV)/bin/clang-tidy --quiet -p $(BUILD)/lint --extra-arg=--gcc-toolchain=$(TOOLCHAIN) \
 	  --extra-arg=--sysroot=$(TOOLCHAIN)/$(ARCH)-conda-linux-gnu/sysroot --extra-arg=-fno-caret-diagnostics
 
 format: $(BUILD)/maven/.installed
@@ -111,7 +111,9 @@ $(GENERATED)/.generated: $(wildcard proto/stoker/*.proto) $(BUILD)/substrait/.un
 PROTOS := stoker/relations.proto $(addprefix substrait/,algebra.proto plan.proto type.proto extensions/extensions.proto)
 
 $(BUILD)/sanitized/build.ninja: CMAKE_OPTIONS := -DSTOKER_SANITIZE=ON
-$(BUILD)/engine/build.ninja $(BUILD)/sanitized/build.ninja: $(GENERATED)/.generated $(SIMDJSON)/.unpacked
+# Only for its compile commands: clang-tidy cannot read GCC's precompiled headers.
+$(BUILD)/lint/build.ninja: CMAKE_OPTIONS := -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON
+$(addprefix $(BUILD)/,$(addsuffix /build.ninja,engine sanitized lint)): $(GENERATED)/.generated $(SIMDJSON)/.unpacked
 	$(TOOLCHAIN)/bin/cmake -S engine -B $(@D) -G Ninja --log-level=WARNING $(CMAKE_OPTIONS) \
 	  -DCMAKE_MAKE_PROGRAM=$(TOOLCHAIN)/bin/ninja \
 	  -DCMAKE_C_COMPILER=$(TOOLCHAIN)/bin/$(ARCH)-conda-linux-gnu-gcc \

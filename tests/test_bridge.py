@@ -60,5 +60,10 @@ def test_python_udf_reads_from_a_native_plan(spark, session, monkeypatch):
     context = SparkContext(gateway=spark.gateway, jsc=java_context)
     SparkSession(context, session.java).udf.register("triple", lambda number: 3 * number, "long")
     left = ["no such operator"]
-    assert_same(session, "SELECT sum(triple(id + 1)) FROM range(500)", left_to_spark=left, plan_has=["StokerRange", "StokerProject"])
+    assert_same(
+        session,
+        "SELECT sum(triple(id + 1)) FROM range(500)",
+        left_to_spark=left,
+        plan_has=["StokerRange", "StokerProject"],
+    )
     assert_same(session, "SELECT triple(id + 1) FROM range(0, 100000, 1, 1) LIMIT 2", left_to_spark=left)

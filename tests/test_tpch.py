@@ -13,7 +13,9 @@ def sessions():
 def tpch(spark, sessions):
     if spark not in sessions:
         # The threshold is scaled with the data, so that large tables are still shuffled.
-        sessions[spark] = spark.session({"spark.sql.autoBroadcastJoinThreshold": "200k"}).add_views(tables_of("tpch", 0.02))
+        sessions[spark] = spark.session({"spark.sql.autoBroadcastJoinThreshold": "200k"}).add_views(
+            tables_of("tpch", 0.02)
+        )
     return sessions[spark]
 
 

@@ -156,7 +156,14 @@ class TrySum final : public Accumulator {
 class DecimalSum final : public Accumulator {
  public:
   DecimalSum(MemoryPool& pool, Type type, bool is_final, bool is_unbounded)
-      : pool_(pool), type_(type), is_final_(is_final), is_unbounded_(is_unbounded), sums_(pool), flags_(pool), wide_sums_(pool), wraps_(pool) {}
+      : pool_(pool),
+        type_(type),
+        is_final_(is_final),
+        is_unbounded_(is_unbounded),
+        sums_(pool),
+        flags_(pool),
+        wide_sums_(pool),
+        wraps_(pool) {}
 
   void Resize(int32_t groups) override {
     flags_.Resize(groups, 0);
@@ -309,8 +316,9 @@ std::optional<AggregateFunction> ResolveSum(const Signature& signature) {
   const bool is_final = signature.Option("final") == "true";
   const bool is_unbounded = signature.Option("unbounded") == "true";
   if (type.is_decimal()) {
-    return AggregateFunction{{type, TypeKind::kBoolean},
-                             [=](MemoryPool& pool) { return std::make_unique<DecimalSum>(pool, type, is_final, is_unbounded); }};
+    return AggregateFunction{{type, TypeKind::kBoolean}, [=](MemoryPool& pool) {
+                               return std::make_unique<DecimalSum>(pool, type, is_final, is_unbounded);
+                             }};
   }
   if (type.kind == TypeKind::kYearMonthInterval) return ResolveIntegerSum<int32_t>(signature);
   if (type.kind == TypeKind::kLong || type.kind == TypeKind::kDayTimeInterval) {
@@ -329,7 +337,9 @@ void AddSumAggregates(FunctionRegistry& registry) {
     return sum;
   });
   registry.AddAggregate("Count", [](const Signature&) {
-    return AggregateFunction{.state_types = {TypeKind::kLong}, .create = [](MemoryPool& pool) { return std::make_unique<Count>(pool); }, .can_run = true};
+    return AggregateFunction{.state_types = {TypeKind::kLong},
+                             .create = [](MemoryPool& pool) { return std::make_unique<Count>(pool); },
+                             .can_run = true};
   });
 }
 

@@ -14,7 +14,8 @@ struct Inequality {
 
 // Finds the rows of a key that may satisfy all inequalities, and skips blocks of those that cannot. It compares only
 // leading words, so the condition still has to be evaluated.
-// The rows of each key are sorted by the first inequality. Each level has the greatest words of blocks of the one below.
+// The rows of each key are sorted by the first inequality. Each level has the greatest words of blocks of the one
+// below.
 class InequalityIndex {
  public:
   // Null if an operand raises: whether Spark meets that row depends on the pairs.

@@ -164,7 +164,8 @@ class ExpressionTest : public TestWithPool {
       rows_computed_ += call.rows;
       return call.arguments[0];
     };
-    return MakeCall(kString, {.kernel = kernel, .is_volatile = is_volatile}, ListOf(MakeColumn(kString, 0)), TestHost::kIdentity);
+    return MakeCall(kString, {.kernel = kernel, .is_volatile = is_volatile}, ListOf(MakeColumn(kString, 0)),
+                    TestHost::kIdentity);
   }
 
   Batch RowsFromDictionary(Generator& random, const VectorPtr& entries) {

@@ -95,7 +95,10 @@ public final class Probe {
   private static List<Object> addNodes(SparkPlan plan, List<Object> nodes) {
     Map<String, Long> metrics = new HashMap<>();
     plan.metrics().foreach(metric -> metrics.put(metric._1(), metric._2().value()));
-    String name = plan.getClass().getSimpleName().replaceAll("Exec$", "");
+    // Spark 3.5 has no class of its own for the relation of one row.
+    String name = plan.nodeName().equals("Scan OneRowRelation")
+        ? "OneRowRelation"
+        : plan.getClass().getSimpleName().replaceAll("Exec$", "");
     nodes.add(Map.of("name", name, "text", plan.simpleString(Integer.MAX_VALUE), "metrics", metrics));
     if (plan instanceof AdaptiveSparkPlanExec adaptive)
       addNodes(adaptive.executedPlan(), nodes);

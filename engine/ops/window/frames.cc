@@ -36,8 +36,8 @@ void Frames::FindEdges(RowStore& store, const WindowChunk& chunk, bool is_upper,
 
 // A cursor and no search, as in Spark: a bound that has wrapped around must leave the edge where it is, and one that
 // raises must do so only if there is a row to compare it with.
-void Frames::SeekValues(RowStore& store, const WindowChunk& chunk, bool is_upper, const int64_t* limits,
-                        int64_t cursor, int64_t* edges) {
+void Frames::SeekValues(RowStore& store, const WindowChunk& chunk, bool is_upper, const int64_t* limits, int64_t cursor,
+                        int64_t* edges) {
   const FrameBound& bound = is_upper ? upper_ : lower_;
   const SortKey order{0, bound.order.descending, bound.order.nulls_first};
   Page keys;

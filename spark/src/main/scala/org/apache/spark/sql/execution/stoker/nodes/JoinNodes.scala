@@ -29,7 +29,8 @@ trait StokerHashJoin extends StokerOperator with BinaryExecNode {
     val (keyedRight, rightFields) = builder.withKeys(rightInput, rightKeys)
     val pairs = Relation(Rel.getDefaultInstance, keyedLeft.output ++ keyedRight.output)
     val indexed = options.toBuilder
-    for (inequality <- condition.toList.flatMap(Inequality.within(_, left.outputSet, right.outputSet, builder.lowering))) {
+    for (inequality <- condition.toList.flatMap(
+        Inequality.within(_, left.outputSet, right.outputSet, builder.lowering))) {
       indexed.addInequalities(
         JoinOptions.Inequality.newBuilder
           .setLeft(builder.expression(inequality.left, keyedLeft))

@@ -14,7 +14,7 @@ case class StokerUnionExec(children: Seq[SparkPlan]) extends StokerOperator {
   override protected def withNewChildrenInternal(newChildren: IndexedSeq[SparkPlan]): SparkPlan = copy(newChildren)
 
   override protected def write(builder: PipelineBuilder): Relation = {
-    val branches = children.toList.map(builder.addBranch)
+    val branches = children.toList.map(child => builder.addBranch(child))
     val starts = branches.scanLeft(0)(_ + _.partitions)
     val union = SetRel.newBuilder.setOp(SetRel.SetOp.SET_OP_UNION_ALL)
     val options = UnionOptions.newBuilder

@@ -60,7 +60,8 @@ final class Conversion(conf: SQLConf) {
     case _: ProjectExec | _: FilterExec | _: BaseLimitExec | _: GenerateExec | _: SampleExec | _: UnionExec
         if !children.forall(child => isNative(child) || convertsCheaply(child)) =>
       Some("its input is rows, and converting them would cost more than it saves")
-    case _: BroadcastHashJoinExec | _: BroadcastNestedLoopJoinExec if !children.exists(StokerBroadcastExchangeExec.beneath(_).nonEmpty) =>
+    case _: BroadcastHashJoinExec | _: BroadcastNestedLoopJoinExec
+        if !children.exists(StokerBroadcastExchangeExec.beneath(_).nonEmpty) =>
       Some("its broadcast is Spark's")
     case _ => None
   }
@@ -185,7 +186,7 @@ object Conversion {
   private def convertsCheaply(plan: SparkPlan): Boolean = plan match {
     case _: LocalTableScanExec | _: EvalPythonExec | _: StokerColumnarToRowExec => true
     case _: UnionExec | _: CoalesceExec => plan.children.forall(child => isNative(child) || convertsCheaply(child))
-    case _ => Set("Scan OneRowRelation", "EmptyRelation")(plan.nodeName)
+    case _ => Fallback.hasNoInput(plan)
   }
 
   private def asNative(plan: SparkPlan): SparkPlan = if (isNative(plan)) plan else StokerRowToColumnarExec(plan)

@@ -8,7 +8,14 @@ import org.apache.spark.sql.catalyst.plans.{FullOuter, LeftOuter, RightOuter}
 import org.apache.spark.sql.execution.aggregate.HashAggregateExec
 import org.apache.spark.sql.execution.joins._
 import org.apache.spark.sql.execution.stoker.substrait.Lowering
-import org.apache.spark.sql.execution.{FilterExec, GenerateExec, ProjectExec, SampleExec, SparkPlan, WholeStageCodegenExec}
+import org.apache.spark.sql.execution.{
+  FilterExec,
+  GenerateExec,
+  ProjectExec,
+  SampleExec,
+  SparkPlan,
+  WholeStageCodegenExec
+}
 import org.apache.spark.sql.internal.SQLConf
 
 /**

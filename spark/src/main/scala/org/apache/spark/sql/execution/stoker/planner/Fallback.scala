@@ -49,6 +49,10 @@ object Fallback extends AdaptiveSparkPlanHelper {
     case _: AdaptiveSparkPlanExec | _: ReusedExchangeExec | _: LocalTableScanExec | _: UnionExec | _: CoalesceExec |
         _: CollectLimitExec | _: CollectTailExec | _: ExecutedCommandExec | _: DataWritingCommandExec =>
       false
-    case _ => true
+    case _ => !hasNoInput(plan)
   }
+
+  /** By name, since the classes differ between Spark's versions. */
+  private[planner] def hasNoInput(plan: SparkPlan): Boolean =
+    Set("Scan OneRowRelation", "EmptyRelation")(plan.nodeName)
 }
