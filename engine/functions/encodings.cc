@@ -72,7 +72,7 @@ class Base64Decoder {
     const int written =
         EVP_DecodeBlock(reinterpret_cast<uint8_t*>(target.data()), reinterpret_cast<const uint8_t*>(digits_.data()),
                         static_cast<int>(digits_.size()));
-    target.resize(target.size() - missing);
+    target.erase(target.size() - missing);
     return written >= 0;
   }
 
