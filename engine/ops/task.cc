@@ -61,13 +61,14 @@ void Task::PushTo(Step& step, Batch batch) {
 
 std::optional<Batch> Task::PullFrom(Step& step, int32_t max_rows) {
   // Measuring all that is left, for each small piece of it, would take quadratic time.
-  if (step.surplus) max_rows = std::min(max_rows, 2 * step.last_piece_rows);
+  const int32_t measured = step.surplus ? std::min(max_rows, 2 * step.last_piece_rows) : max_rows;
   std::optional<Batch> batch = step.surplus ? std::exchange(step.surplus, std::nullopt) : step.op->Pull();
   if (!batch) return batch;
-  if (const int32_t rows = RowsWithin(batch->rows > max_rows ? Slice(*batch, 0, max_rows) : *batch, kBatchBytes);
+  if (const int32_t rows = RowsWithin(batch->rows > measured ? Slice(*batch, 0, measured) : *batch, kBatchBytes);
       rows < batch->rows) {
     step.surplus = Slice(*batch, rows, batch->rows - rows);
-    step.last_piece_rows = rows;
+    // A piece that the next operator kept small says nothing of the rows' size.
+    step.last_piece_rows = rows == max_rows ? kMaxBatchRows : rows;
     batch = Slice(*batch, 0, rows);
   }
   step.op->context().metrics.output_rows += batch->rows;
