@@ -50,7 +50,8 @@ OPERATORS = [
 ]
 # A large number would make these fill the memory, or take minutes, on both sides.
 ALL_SIZES = re.compile(r"(?i)\b(space|sequence|printf|format_string)\s*\(")
-LATER_SIZES = re.compile(r"(?i)(repeat|[lr]pad|array_insert|round|ceil|ceiling|floor|format_number)\s*\(")
+# Spark's element_at reads outside the array at the least int, and crashes the JVM.
+LATER_SIZES = re.compile(r"(?i)(repeat|[lr]pad|array_insert|round|ceil|ceiling|floor|format_number|element_at)\s*\(")
 # These reach outside the expression, or only wrap another language.
 UNFIT = re.compile(
     r"reflect|java_method|xpath|_xml|avro|protobuf|sketch|^hll|^theta|^st_|^aes|variant|parse_json|^coll|^to_variant"
