@@ -48,11 +48,13 @@ VectorPtr Reverse(Invocation& call) {
   return WithNullsOf(call.pool, call.arguments, picks.ToArraysByPosition(call.arguments[0]));
 }
 
-// False where Spark raises an error.
+// False where Spark raises an error, or where the end overflows in its interpreter and not in its generated code.
 bool PickSlice(int32_t size, int32_t start, int32_t length, Picks& picks) {
   if (start == 0 || length < 0) return false;
   const int32_t first = start < 0 ? start + size : start - 1;
-  if (first >= 0 && first < size) picks.AddRange(first, first + std::min(length, size - first));
+  if (first < 0 || first >= size) return true;
+  if (length > INT32_MAX - first) return false;
+  picks.AddRange(first, first + std::min(length, size - first));
   return true;
 }
 

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import java.util.*;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContextImpl;
@@ -42,6 +43,8 @@ public final class Fuzzer {
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final AtomicLong TASK_IDS = new AtomicLong(1L << 40);
   private static final int ERRORS_CHECKED = 3;
+  // The byte after the first two of a character's three, at the end of a string that is printed in hex.
+  private static final Pattern PAST_THE_END = Pattern.compile("(?<=e282)..(?=})");
 
   private record Raised(Object errorClass) {}
 
@@ -79,7 +82,9 @@ public final class Fuzzer {
       Expression expression = compile(text);
       if (expression != null && hasKernel(expression)) {
         verdict.put("type", expression.dataType().catalogString());
-        new Trial(expression).difference().ifPresent(difference -> verdict.put("difference", difference));
+        new Trial(withCurrentTime(expression))
+            .difference()
+            .ifPresent(difference -> verdict.put("difference", difference));
       }
       verdicts.add(verdict);
     }
@@ -89,9 +94,7 @@ public final class Fuzzer {
   /** Null if Spark rejects it. */
   private Expression compile(String text) {
     try {
-      Expression parsed = session.sessionState().sqlParser().parseExpression(text);
-      LogicalPlan relation = new LocalRelation(seq(columns), seq(List.of()), false, Option.empty());
-      LogicalPlan plan = new Project(seq(List.of(named(parsed, "result"))), relation);
+      LogicalPlan plan = projected(session.sessionState().sqlParser().parseExpression(text));
       plan = session.sessionState().analyzer().executeAndCheck(plan, new QueryPlanningTracker(Option.empty()));
       plan = RewriteWithExpression.apply(ReplaceExpressions.apply(plan));
       plan = OptimizeIn.apply(ConstantFolding.apply(CollapseProject.apply(plan, true)));
@@ -101,6 +104,16 @@ public final class Fuzzer {
     } catch (Exception rejection) {
       return null;
     }
+  }
+
+  /** Spark cannot evaluate `current_timezone()` and its like until they are replaced with their values. */
+  private Expression withCurrentTime(Expression expression) {
+    return ((Alias) ((Project) ComputeCurrentTime.apply(projected(expression))).projectList().head()).child();
+  }
+
+  private LogicalPlan projected(Expression expression) {
+    LogicalPlan relation = new LocalRelation(seq(columns), seq(List.of()), false, Option.empty());
+    return new Project(seq(List.of(named(expression, "result"))), relation);
   }
 
   private static boolean hasKernel(Expression expression) {
@@ -188,11 +201,21 @@ public final class Fuzzer {
 
     // Spark's two evaluators differ in some corners. Queries run the generated code.
     private boolean agrees(int row, Object actual) {
-      return Objects.equals(expected.get(row), actual)
+      return Objects.equals(expected.get(row), actual) || sparkReadsOutOfBounds(expected.get(row), actual)
           || Objects.equals(
               outcome(
                   input -> GenerateUnsafeProjection.generate(seq(List.of(bound)), false).apply(input), rows.get(row)),
               actual);
+    }
+
+    // It does so for the least int as an index, and for a substring of text that ends inside a character.
+    private boolean sparkReadsOutOfBounds(Object sparks, Object stokers) {
+      if (new Raised(ArrayIndexOutOfBoundsException.class.getName()).equals(sparks))
+        return bound.exists(node -> node instanceof ElementAt);
+      return bound.exists(node -> node instanceof Substring)
+          && PAST_THE_END.matcher(String.valueOf(sparks))
+                 .replaceAll("")
+                 .equals(PAST_THE_END.matcher(String.valueOf(stokers)).replaceAll(""));
     }
 
     private Object outcome(Function<InternalRow, InternalRow> evaluate, InternalRow row) {

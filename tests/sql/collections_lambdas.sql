@@ -57,3 +57,8 @@ SELECT id, transform(b, x -> java_method('java.lang.Integer', 'toHexString', x *
   transform(b, x -> array_sort(b, (l, r) -> (l - r) * (x - 2))),
   exists(b, x -> java_method('java.lang.Integer', 'toHexString', x) = '2')
 FROM lists;
+
+-- Beneath a lambda's function Spark interprets, and there a slice's end overflows and a null limit is 0.
+SELECT id, slice(b, 2, 2147483647), transform(slice(b, 2, 2147483647), x -> x + 1),
+  transform(b, x -> slice(b, x, 2147483647)), levenshtein(name, 'name 1', n), transform(b, x -> levenshtein(name, 'name 1', n))
+FROM lists;

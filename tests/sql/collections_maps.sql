@@ -60,3 +60,10 @@ SET spark.sql.mapKeyDedupPolicy = LAST_WIN;
 SELECT id, map_concat(m, other, map('k2', 0L)), map('k0', 1, coalesce(name, ''), 2, 'k2', 3), transform_keys(by_number, (k, v) -> k % 3),
   map_from_entries(map_entries(repeated))
 FROM maps;
+
+CREATE TABLE repeats USING parquet AS
+SELECT id, IF(id = 0, 'a:1,a:2', CAST(X'FF' AS STRING)) AS text FROM range(0, 200, 1, 1);
+
+-- A dictionary's entry that raises, in a row that is not evaluated, leaves nothing in Spark's builder.
+-- never raises
+SELECT id, IF(id > 0, str_to_map(text), NULL) FROM repeats;

@@ -23,3 +23,10 @@ SELECT id, spark_partition_id() FROM (SELECT id FROM range(0, 9, 1, 2) UNION ALL
 SELECT id FROM (SELECT * FROM range(0, 20000, 1, 3)) TABLESAMPLE (3 PERCENT) REPEATABLE (7);
 SELECT * FROM a TABLESAMPLE (40 PERCENT) REPEATABLE (1) WHERE k > 2;
 SELECT count(*) FROM a TABLESAMPLE (0 PERCENT) REPEATABLE (1);
+
+CREATE TABLE by_key USING parquet PARTITIONED BY (k) AS SELECT id, k FROM b;
+
+-- Spark pushes a pruning filter into the input that has no partitions too.
+-- plan has: dynamicpruningexpression(true)
+SELECT /*+ MERGE(few) */ count(*) FROM (SELECT k, id FROM by_key UNION ALL SELECT k, id FROM b) u
+JOIN (SELECT k FROM b WHERE id < 3) few USING (k);

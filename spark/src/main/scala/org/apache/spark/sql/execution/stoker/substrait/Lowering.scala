@@ -6,6 +6,7 @@ import scala.collection.mutable
 
 import org.apache.spark.sql.catalyst.analysis.FunctionRegistry
 import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback
 import org.apache.spark.sql.execution.ExecSubqueryExpression
 import org.apache.spark.sql.execution.stoker.Disabled
 import org.apache.spark.sql.types.DataType
@@ -58,6 +59,18 @@ object Lowered {
 
   /** The name of a call that has no kernel. */
   val Bridge = "jvm"
+
+  // Spark's interpreter and generated code may differ in these. Other calls stay as they are, and can be shared.
+  private val DependOnEvaluator = Set(Bridge, "Slice", "Levenshtein")
+
+  /** For what is beneath an expression that has no generated code. */
+  def interpreted(lowered: Lowered): Lowered = lowered match {
+    case Lambda(parameters, body) => Lambda(parameters, interpreted(body))
+    case call: Call if !call.onHost.exists(_.isInstanceOf[Interpreted]) =>
+      val onHost = if (DependOnEvaluator(call.name)) call.onHost.map(Interpreted) else call.onHost
+      call.copy(arguments = call.arguments.map(interpreted), onHost = onHost)
+    case _ => lowered
+  }
 }
 
 /**
@@ -95,6 +108,7 @@ final class Lowering(val disabled: Disabled) {
   private def lowerAnew(expression: Expression): Lowered = expression match {
     case Alias(child, _) => lower(child)
     case tag: TaggingExpression => lower(tag.child)
+    case DynamicPruningExpression(child) => lower(child)
     case attribute: Attribute => Column(attribute)
     case variable: NamedLambdaVariable => Variable(variable.exprId, variable.dataType)
     case LambdaFunction(body, parameters, _) => Lambda(parameters, lower(body))
@@ -102,7 +116,7 @@ final class Lowering(val disabled: Disabled) {
     case Cast(Literal(null, _), dataType, _, _) => Constant(Literal(null, dataType))
     case _ if Lowering.isConstant(expression) => Constant(expression)
     case function: HigherOrderFunction if HigherOrder.isNative(function) && accepts(function, Types.isSupported) =>
-      HigherOrder.lower(function, function.children.toList.map(lower))
+      HigherOrder.lower(function, lowerOperands(function, function.children))
     case cast: Cast if NestedCast.covers(cast) =>
       Some(new NestedCast(cast, lower, native))
         .filter(_ => accepts(cast, Types.isUnderstood))
@@ -111,9 +125,12 @@ final class Lowering(val disabled: Disabled) {
     case _ => native(expression).getOrElse(bridged(expression))
   }
 
+  private def lowerOperands(parent: Expression, operands: Seq[Expression]): List[Lowered] =
+    operands.toList.map(lower).map(if (parent.isInstanceOf[CodegenFallback]) interpreted else identity)
+
   private def native(expression: Expression): Option[Lowered] =
     Shape.of(expression).filter(isAllowed(expression, _)).flatMap { case shape @ Shape(name, operands, options) =>
-      val arguments = operands.toList.map(lower)
+      val arguments = lowerOperands(expression, operands)
       if (Lowering.Conditionals(name)) {
         Some(Call(name, arguments, expression.dataType, Map.empty, None, false))
       } else {

@@ -2,6 +2,7 @@ package org.apache.spark.sql.execution.stoker.substrait
 
 import java.math.{BigDecimal => JavaDecimal, BigInteger}
 
+import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback
 import org.apache.spark.sql.types.{BinaryType, DataType, Decimal, DecimalType}
@@ -10,6 +11,14 @@ import org.apache.spark.sql.types.{BinaryType, DataType, Decimal, DecimalType}
 private case class EvaluatedBySpark(child: Expression) extends UnaryExpression with Unevaluable {
   override def dataType: DataType = child.dataType
   override def toString: String = s"${Lowered.Bridge}($child)"
+  override protected def withNewChildInternal(newChild: Expression): Expression = copy(newChild)
+}
+
+/** Has Spark's interpreter evaluate the child, in generated code too. */
+private case class Interpreted(child: Expression) extends UnaryExpression with CodegenFallback {
+  override def dataType: DataType = child.dataType
+  override def nullable: Boolean = child.nullable
+  override def eval(input: InternalRow): Any = child.eval(input)
   override protected def withNewChildInternal(newChild: Expression): Expression = copy(newChild)
 }
 
