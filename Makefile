@@ -16,7 +16,7 @@ SPARK_VERSIONS := 4.1 3.5
 JARS := $(SPARK_VERSIONS:%=python/stoker/jars/stoker-spark-%.jar)
 SCALA_SOURCES := $(shell find spark/src -type f)
 CXX_SOURCES := $(shell find engine -name '*.cc' -o -name '*.h')
-JAVA_SOURCES := $(wildcard tests/harness/*.java)
+JAVA_SOURCES := $(wildcard tests/*/*.java)
 PYTHON_SOURCES := python bench examples tools
 
 .PHONY: all demo test test-engine test-spark test-full test-sanitizers lint format clean FORCE

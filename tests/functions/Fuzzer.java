@@ -7,7 +7,6 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import java.util.*;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContextImpl;
@@ -31,6 +30,7 @@ import org.apache.spark.sql.execution.stoker.substrait.Lowered;
 import org.apache.spark.sql.execution.stoker.substrait.Lowering;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.unsafe.types.UTF8String;
 import scala.Option;
 import scala.collection.immutable.Map$;
 import scala.jdk.javaapi.CollectionConverters;
@@ -43,8 +43,6 @@ public final class Fuzzer {
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final AtomicLong TASK_IDS = new AtomicLong(1L << 40);
   private static final int ERRORS_CHECKED = 3;
-  // The byte after the first two of a character's three, at the end of a string that is printed in hex.
-  private static final Pattern PAST_THE_END = Pattern.compile("(?<=e282)..(?=})");
 
   private record Raised(Object errorClass) {}
 
@@ -119,6 +117,18 @@ public final class Fuzzer {
   private static boolean hasKernel(Expression expression) {
     return expression.deterministic() && new Lowering(new Disabled("")).lower(expression) instanceof Lowered.Call call
         && !call.name().equals(Lowered.Bridge());
+  }
+
+  private static boolean endsInsideCharacter(Expression operand, InternalRow row) {
+    try {
+      if (!(operand.eval(row) instanceof UTF8String text))
+        return false;
+      int end = 0;
+      while (end < text.numBytes()) end += UTF8String.numBytesForFirstByte(text.getBytes()[end]);
+      return end > text.numBytes();
+    } catch (Exception inASkippedBranch) {
+      return false;
+    }
   }
 
   private static Literal number(int value) {
@@ -201,21 +211,21 @@ public final class Fuzzer {
 
     // Spark's two evaluators differ in some corners. Queries run the generated code.
     private boolean agrees(int row, Object actual) {
-      return Objects.equals(expected.get(row), actual) || sparkReadsOutOfBounds(expected.get(row), actual)
+      return Objects.equals(expected.get(row), actual) || sparkReadsOutOfBounds(row)
           || Objects.equals(
               outcome(
                   input -> GenerateUnsafeProjection.generate(seq(List.of(bound)), false).apply(input), rows.get(row)),
               actual);
     }
 
-    // It does so for the least int as an index, and for a substring of text that ends inside a character.
-    private boolean sparkReadsOutOfBounds(Object sparks, Object stokers) {
-      if (new Raised(ArrayIndexOutOfBoundsException.class.getName()).equals(sparks))
+    // It does so for the least int as an index, and for a part of a text that ends inside a character.
+    private boolean sparkReadsOutOfBounds(int row) {
+      if (new Raised(ArrayIndexOutOfBoundsException.class.getName()).equals(expected.get(row)))
         return bound.exists(node -> node instanceof ElementAt);
-      return bound.exists(node -> node instanceof Substring)
-          && PAST_THE_END.matcher(String.valueOf(sparks))
-                 .replaceAll("")
-                 .equals(PAST_THE_END.matcher(String.valueOf(stokers)).replaceAll(""));
+      return !(expected.get(row) instanceof Raised)
+          && bound.exists(node
+              -> (node instanceof Substring || node instanceof Overlay)
+                  && endsInsideCharacter(node.children().head(), rows.get(row)));
     }
 
     private Object outcome(Function<InternalRow, InternalRow> evaluate, InternalRow row) {
