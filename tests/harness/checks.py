@@ -28,6 +28,7 @@ class Expectation:
     bridged: bool = False
     in_order: bool = False
     left_to_spark: tuple = ()
+    needs_spark_4: bool = False
     never_raises: bool = False
     no_host_rows: bool = False
     plan_has: tuple = ()

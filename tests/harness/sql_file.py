@@ -4,13 +4,14 @@ import re
 import textwrap
 from dataclasses import dataclass, replace
 
+import pyspark
 from py4j.protocol import Py4JError
 
 from tests.harness.checks import Expectation, check
 from tests.harness.session import ANSI, ENABLED
 
 QUERY = re.compile(r"\(|(SELECT|WITH|VALUES|FROM|TABLE)\b", re.IGNORECASE)
-FLAGS = {"approximate", "bridged", "in order", "never raises", "no host rows"}
+FLAGS = {"approximate", "bridged", "in order", "needs Spark 4", "never raises", "no host rows"}
 ERRORS = {"raises", "raises with ANSI"}
 LISTS = {"left to Spark", "plan has"}
 ANSI_MODES = {"only with ANSI on": (True,), "only with ANSI off": (False,)}
@@ -90,6 +91,8 @@ def run_file(spark, path):
 
 def _run_statement(session, statement):
     if statement.expectation:
+        if statement.expectation.needs_spark_4 and pyspark.__version__.startswith("3."):
+            return [], True
         return check(session, statement.sql, statement.expectation)[0], True
     try:
         session.execute(statement.sql)

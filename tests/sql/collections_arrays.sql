@@ -85,6 +85,7 @@ SELECT id, array_sort(array_compact(b), (l, r) -> IF(l < r, -1, 1)), array_sort(
 FROM typed WHERE n IS NOT NULL;
 
 -- no host rows
+-- needs Spark 4
 SELECT id, sequence(n, id % 5), sequence(0, n * 5, n), sequence(CAST(n AS TINYINT), 127Y, 50Y), sequence(n, n, 0),
   sequence(-9223372036854775807L + abs(n), 9223372036854775807L, 4611686018427387904L)
 FROM typed;
@@ -110,4 +111,5 @@ FROM moments;
 SET spark.sql.legacy.negativeIndexInArrayInsert = true;
 
 -- no host rows
+-- needs Spark 4
 SELECT id, array_insert(a, nullif(n * 2, 0), id), array_append(b, n) FROM typed;

@@ -49,6 +49,7 @@ SELECT map(name, id) FROM maps;
 SELECT map_from_arrays(map_keys(m), map_values(other)) FROM maps;
 
 -- no host rows
+-- needs Spark 4
 SELECT IF(id % 2 = 0, map('a', id % 3, 'b', 1), map('b', 1, 'a', id % 3)) AS entries, count(*) FROM maps GROUP BY 1;
 
 -- no host rows

@@ -35,6 +35,7 @@ SELECT x, unit, hash(x), x > unit, x - unit FROM huge ORDER BY x, unit;
 
 -- Spark rounds a negated decimal to 34 digits.
 -- raises: NUMERIC_VALUE_OUT_OF_RANGE
+-- needs Spark 4
 SELECT -x, abs(x) FROM huge;
 
 -- raises with ANSI: NUMERIC_VALUE_OUT_OF_RANGE

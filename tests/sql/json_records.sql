@@ -45,6 +45,7 @@ SELECT from_json(concat('{"d": "', day, '", "t": "', moment, '", "l": "', moment
   from_json(concat('{"d": "', european, '"}'), 'd DATE', map('DATEFORMAT', 'dd/MM/yyyy'))
 FROM times WHERE id < 3;
 
+-- needs Spark 4
 SELECT from_json(concat('{"d": "', day, '", "t": "', moment, '", "l": "', moment, '"}'), 'd DATE, t TIMESTAMP, l TIMESTAMP_NTZ')
 FROM times;
 

@@ -2,7 +2,7 @@ CREATE TABLE words USING parquet AS
 SELECT tinyint(l) AS t, smallint(l) AS s, int(l) AS i, l, int(id - 70) AS n, id % 3 = 0 AS flag,
        left(repeat(concat('é', l), 9), int(id)) AS text, unhex(repeat(hex(l), int(id % 7))) AS bytes
 FROM (SELECT id, CASE id WHEN 1 THEN 0 WHEN 2 THEN -1 WHEN 3 THEN -9223372036854775808L WHEN 4 THEN 9223372036854775807L
-                         WHEN 5 THEN NULL WHEN 6 THEN 32768 WHEN 7 THEN -32768 ELSE xxhash64(id) >> int(id % 60) END AS l
+                         WHEN 5 THEN NULL WHEN 6 THEN 32768 WHEN 7 THEN -32768 ELSE shiftright(xxhash64(id), int(id % 60)) END AS l
       FROM range(140));
 
 CREATE TABLE numerals USING parquet AS SELECT * FROM
@@ -20,6 +20,7 @@ SELECT *, t & t, t | 5Y, s ^ t, i & n, 7 | i, l ^ i, l & 255, ~t, ~s, ~i, ~l, sh
 FROM words;
 
 -- raises: INVALID_PARAMETER_VALUE
+-- needs Spark 4
 SELECT bit_get(s, n) FROM words;
 
 -- never raises

@@ -67,6 +67,7 @@ SELECT round(whole, -1) FROM limits;
 SELECT whole % fraction FROM limits;
 -- Spark rounds an opposite to 34 digits.
 -- raises: NUMERIC_VALUE_OUT_OF_RANGE
+-- needs Spark 4
 SELECT abs(fraction) FROM limits;
 
 SET spark.sql.decimalOperations.allowPrecisionLoss=false;

@@ -17,12 +17,14 @@ CREATE TABLE extremes USING parquet AS
     VALUES (-2147483648), (-1), (2), (2147483647) AS b(n);
 
 -- no host rows
+-- needs Spark 4
 SELECT s, n, length(s), octet_length(s), bit_length(s), length(b), bit_length(b), substring(s, n), substring(s, n, 3),
   substring(s, 2, n), substring(b, n), substring(b, n, 4), left(s, n), left(b, n), right(s, n), reverse(s), repeat(s, n), space(n),
   trim(s), ltrim(s), rtrim(s), ascii(s), chr(n * 11), soundex(s), quote(s)
 FROM t WHERE p = 'a';
 
 -- no host rows
+-- needs Spark 4
 SELECT s, p, n, lpad(s, n, p), rpad(s, n, p), lpad(s, n), lpad(b, n, q), rpad(b, n, q), substring_index(s, p, n),
   split_part(s, p, IF(n = 0, 1, n)), locate(p, s, n), overlay(s PLACING p FROM n), overlay(s PLACING p FROM 2 FOR n), overlay(b PLACING q FROM n),
   overlay(b PLACING q FROM 3 FOR n), levenshtein(s, p, coalesce(n, 3)),
@@ -37,10 +39,12 @@ SELECT s, p, contains(s, p), startswith(s, p), endswith(s, p), contains(b, q), s
   concat_ws('-', array(s, NULL, p), p, split(s, ' '))
 FROM t WHERE n = 1;
 
+-- needs Spark 4
 SELECT s, m, n, substring(s, m, n), substring(b, m, n), overlay(s PLACING 'é' FROM m FOR n), locate('a', s, m),
   levenshtein(s, 'Spark', m), lpad(s, IF(m > 9, 9, m), 'ab'), repeat(s, IF(n > 2, 2, n)), right(s, m)
 FROM extremes;
 
+-- needs Spark 4
 SELECT s, p, n, length(s), substring(s, n, 2), lpad(s, n, p), reverse(s), ascii(s), instr(s, p), locate(p, s, n),
   trim(BOTH p FROM s), replace(s, p, '-'), translate(s, p, 'x'), substring_index(s, p, n), quote(s), soundex(s),
   upper(s), lower(s), initcap(s), mask(s), find_in_set(p, s), s LIKE p, s LIKE '_%a%', luhn_check(s), split(s, ','),
@@ -105,10 +109,12 @@ INSERT INTO fixed VALUES ('ab', 'ab'), ('北京', 'abcde  '), ('abcde ', ''), (N
 SELECT c, v, length(c), c = 'ab' FROM fixed;
 
 -- no host rows
+-- needs Spark 4
 SELECT s, is_valid_utf8(s), make_valid_utf8(s), try_validate_utf8(s)
 FROM (SELECT s FROM plain UNION ALL SELECT s FROM broken UNION ALL SELECT CAST(substring(b, 1, n) AS STRING) FROM t WHERE p = 'a');
 
 -- raises: INVALID_UTF8_STRING
+-- needs Spark 4
 SELECT validate_utf8(s) FROM broken;
 
 CREATE TABLE charsets USING parquet AS
@@ -117,11 +123,13 @@ CREATE TABLE charsets USING parquet AS
   WHERE name ILIKE 'utf%' OR s RLIKE '^[ -~]*$' OR (name = 'ISO-8859-1' AND s LIKE 'São%');
 
 -- no host rows
+-- needs Spark 4
 SELECT s, name, encode(s, name), decode(encoded, name), decode(encoded, 'ISO-8859-1'), validate_utf8(s), base64(encoded),
   unbase64(text), unbase64(concat('?é', replace(text, '='))), to_binary(text, 'base64'), to_binary(s, 'utf-8')
 FROM charsets;
 
 -- raises: MALFORMED_CHARACTER_CODING
+-- needs Spark 4
 SELECT encode(s, 'US-ASCII') FROM plain;
 
 -- raises: CONVERSION_INVALID_INPUT

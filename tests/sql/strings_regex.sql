@@ -54,6 +54,7 @@ CREATE TABLE requests USING parquet AS SELECT * FROM urls,
   VALUES ('q'), ('empty'), ('a.b'), (''), (NULL) AS k(name);
 
 -- no host rows
+-- needs Spark 4
 SELECT u, part, name, parse_url(u, part), parse_url(u, part, name), parse_url(u, 'HOST'), parse_url(u, 'QUERY', 'q'),
   try_parse_url(concat(u, ' x'), part), url_encode(u), url_decode(u), try_url_decode(concat(u, '%z'))
 FROM requests;

@@ -35,6 +35,7 @@ SELECT id, r FROM (SELECT id, dense_rank() OVER (ORDER BY o DESC) AS r FROM t) W
 SELECT id, count(*) OVER w, count(v) OVER w, sum(v) OVER w, avg(v) OVER w, sum(price) OVER w, avg(price) OVER w,
   sum(wide) OVER w, min(s) OVER w, max(list) OVER w, max(wide) OVER w, bit_xor(v) OVER w, try_sum(v) OVER w
 FROM t WINDOW w AS (PARTITION BY g ORDER BY o);
+-- needs Spark 4
 SELECT id, count(*) OVER (), sum(v) OVER w, avg(wide) OVER w, max(s) OVER w, percentile(v, 0.3) OVER w,
   percentile_approx(v, 0.5) OVER w, approx_count_distinct(s) OVER w, sort_array(collect_set(o) OVER w)
 FROM t WINDOW w AS (PARTITION BY g);
