@@ -65,6 +65,8 @@ def test_file_written_by_pyarrow(session, tmp_path, layout):
     table, plain, path = sample_table(), tmp_path / "plain.parquet", tmp_path / "t.parquet"
     pq.write_table(table, path, row_group_size=600, data_page_size=500, write_batch_size=100, **LAYOUTS[layout])
     pq.write_table(table, plain)
+    # Spark 4's default. With that of 3.5, Spark reads the dates that no statistics show to be modern.
+    session.set({f"spark.sql.parquet.{kind}RebaseModeInRead": "CORRECTED" for kind in ["datetime", "int96"]})
     # Spark itself cannot read every layout, so it gets the same values in the usual one.
     stock = session.stock.add_views({"t": plain})
     session.add_views({"t": path})
