@@ -48,23 +48,24 @@ VectorPtr Reverse(Invocation& call) {
   return WithNullsOf(call.pool, call.arguments, picks.ToArraysByPosition(call.arguments[0]));
 }
 
-// False where Spark raises an error, or where the end overflows in its interpreter and not in its generated code.
-bool PickSlice(int32_t size, int32_t start, int32_t length, Picks& picks) {
+// False where Spark raises an error, or where the end overflows, as it does only in Spark's interpreter.
+bool PickSlice(int32_t size, int32_t start, int32_t length, bool is_interpreted, Picks& picks) {
   if (start == 0 || length < 0) return false;
   const int32_t first = start < 0 ? start + size : start - 1;
   if (first < 0 || first >= size) return true;
-  if (length > INT32_MAX - first) return false;
+  if (is_interpreted && length > INT32_MAX - first) return false;
   picks.AddRange(first, first + std::min(length, size - first));
   return true;
 }
 
-VectorPtr SliceArrays(Invocation& call) {
+VectorPtr SliceArrays(Invocation& call, bool is_interpreted) {
   const Reader<StringView> arrays = call.arguments[0]->reader<StringView>();
   const Reader<int32_t> starts = call.arguments[1]->reader<int32_t>();
   const Reader<int32_t> lengths = call.arguments[2]->reader<int32_t>();
   Picks picks(call.pool);
   for (int32_t row = 0; row < call.rows; ++row) {
-    if (!AnyIsNull(call.arguments, row) && !PickSlice(SizeOfArray(arrays, row), starts[row], lengths[row], picks)) {
+    if (!AnyIsNull(call.arguments, row) &&
+        !PickSlice(SizeOfArray(arrays, row), starts[row], lengths[row], is_interpreted, picks)) {
       call.odd_rows.PushBack(row);
     }
     picks.EndRow();
@@ -138,7 +139,8 @@ std::optional<Function> ResolveConcat(const Signature& signature) {
 
 std::optional<Function> ResolveSlice(const Signature& signature) {
   if (!signature.Takes({kArray, kInt, kInt})) return std::nullopt;
-  return Function{SliceArrays, true};
+  const bool is_interpreted = signature.Option("interpreted") == "true";
+  return Function{[is_interpreted](Invocation& call) { return SliceArrays(call, is_interpreted); }, true};
 }
 
 std::optional<Function> ResolveInsert(const Signature& signature) {

@@ -67,8 +67,9 @@ object Lowered {
   def interpreted(lowered: Lowered): Lowered = lowered match {
     case Lambda(parameters, body) => Lambda(parameters, interpreted(body))
     case call: Call if !call.onHost.exists(_.isInstanceOf[Interpreted]) =>
-      val onHost = if (DependOnEvaluator(call.name)) call.onHost.map(Interpreted) else call.onHost
-      call.copy(arguments = call.arguments.map(interpreted), onHost = onHost)
+      val within = call.copy(arguments = call.arguments.map(interpreted))
+      if (!DependOnEvaluator(call.name)) within
+      else within.copy(options = call.options + ("interpreted" -> "true"), onHost = call.onHost.map(Interpreted))
     case _ => lowered
   }
 }
