@@ -6,18 +6,19 @@ from bench.comparison import Result
 from bench.sides import COMET, DUCKDB, LIMITED, STOCK, STOKER
 
 BAR_CHARACTERS_PER_TIME = 2
+UNITS_PER_SECOND = {"s": 1, "ms": 1000}
 COLOURS = {STOCK: "#9a9a9a", STOKER: "#d9541e", LIMITED: "#f0b08c", COMET: "#5fa874", DUCKDB: "#3572b0"}
 
 
-def header(sides: list[str]) -> str:
-    times = "".join(f"{side + ' s':>10}" for side in sides)
+def header(sides: list[str], unit: str = "s") -> str:
+    times = "".join(f"{side + ' ' + unit:>10}" for side in sides)
     speedups = "".join(f"{side + ' x':>10}" for side in sides if side != STOCK)
     return f"{'query':<20}{times}{speedups}  answers  Stoker's speed-up"
 
 
-def line(result: Result) -> str:
+def line(result: Result, unit: str = "s") -> str:
     stock = result.seconds[STOCK]
-    times = "".join(f"{seconds:10.2f}" for seconds in result.seconds.values())
+    times = "".join(f"{seconds * UNITS_PER_SECOND[unit]:10.2f}" for seconds in result.seconds.values())
     speedups = "".join(f"{stock / seconds:10.1f}" for side, seconds in result.seconds.items() if side != STOCK)
     answers = f"{' and '.join(result.wrong_sides)} DIFFER" if result.wrong_sides else "match"
     bar = "#" * round(BAR_CHARACTERS_PER_TIME * stock / result.seconds[STOKER])
@@ -45,6 +46,7 @@ def draw(results: list[Result], title: str, path: Path) -> None:
     axes.set_xticks(range(len(results)), [result.query for result in results], rotation=90, fontsize="x-small")
     axes.set(title=title, ylabel="seconds")
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False)
+    axes.margins(x=0.01)
+    figure.legend(frameon=False, loc="outside right upper")
     path.parent.mkdir(parents=True, exist_ok=True)
     figure.savefig(path, dpi=100)

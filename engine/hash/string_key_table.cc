@@ -24,6 +24,33 @@ void StringKeyTable::ProbeAll(MemoryPool& scratch, const Vector& column, Visitor
 }
 
 void StringKeyTable::Insert(const Batch& keys, int32_t* ids) {
+  const int32_t known = size();
+  few_ == nullptr ? InsertByHash(keys, ids) : InsertAmongFew(keys, ids);
+  if (size() > FewStrings::kCapacity) {
+    few_ = nullptr;
+    return;
+  }
+  if (few_ == nullptr) few_ = std::make_unique<FewStrings>(pool_);
+  for (int32_t id = known; id < size(); ++id) {
+    if (id != null_id_) few_->Add(keys_[id], id);
+  }
+}
+
+void StringKeyTable::InsertAmongFew(const Batch& keys, int32_t* ids) {
+  const Reader<StringView> values = keys.columns[0]->reader<StringView>();
+  const auto find = few_->finder();
+  int32_t signs = 0;
+  for (int32_t i = 0, rows = keys.rows, null_id = null_id_; i < rows; ++i) {
+    signs |= ids[i] = values.IsNull(i) ? null_id : find(values[i]);
+  }
+  if (signs >= 0) return;
+  const Selection unknown = SelectIf(pool_, keys.rows, [=](int32_t i) { return ids[i] == kAbsent; });
+  const Array<int32_t> found(pool_, unknown.size());
+  InsertByHash(Select(pool_, keys, unknown), found.data());
+  for (int32_t i = 0; i < unknown.size(); ++i) ids[unknown[i]] = found[i];
+}
+
+void StringKeyTable::InsertByHash(const Batch& keys, int32_t* ids) {
   Reserve(size() + keys.rows);
   const Reader<StringView> values = keys.columns[0]->reader<StringView>();
   ProbeAll(pool_, *keys.columns[0], [&](int32_t i, uint32_t tag, TaggedSlots::Slot& slot) {

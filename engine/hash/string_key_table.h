@@ -1,5 +1,6 @@
 #pragma once
 
+#include "hash/few_strings.h"
 #include "hash/tagged_slots.h"
 
 namespace stoker {
@@ -17,10 +18,14 @@ class StringKeyTable final : public KeyTable {
 
   int32_t size() const override { return static_cast<int32_t>(keys_.size()); }
   int64_t allocated_bytes() const override {
-    return keys_.allocated_bytes() + slots_.allocated_bytes() + strings_->allocated_bytes();
+    return keys_.allocated_bytes() + slots_.allocated_bytes() + strings_->allocated_bytes() +
+           (few_ == nullptr ? 0 : few_->allocated_bytes());
   }
 
  private:
+  void InsertByHash(const Batch& keys, int32_t* ids);
+  void InsertAmongFew(const Batch& keys, int32_t* ids);
+
   template <typename Visitor>
   void ProbeAll(MemoryPool& scratch, const Vector& column, Visitor visit) const;
 
@@ -30,6 +35,7 @@ class StringKeyTable final : public KeyTable {
   int32_t null_id_ = kAbsent;
   std::shared_ptr<StringArena> strings_;
   TaggedSlots slots_;
+  std::unique_ptr<FewStrings> few_;  // While there are no more keys than it can hold.
 };
 
 }  // namespace stoker

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "hash/coded_key_table.h"
+#include "hash/few_strings.h"
 #include "hash/integer_key_table.h"
 #include "hash/key_filter.h"
 #include "hash/spark_hash.h"
@@ -88,6 +89,25 @@ TEST_F(KeyTableTest, IntegerKeysKeepTheirNumbersBetweenArrayAndSlots) {
     EXPECT_TRUE(table.is_array());
     EXPECT_EQ(Difference(RowsOf(table.Keys(0, table.size())), model.keys()), "");
   }
+}
+
+TEST_F(KeyTableTest, StringsKeepTheirNumbersFromFewToMany) {
+  const std::unique_ptr<KeyTable> table = KeyTable::Create(pool_, {kString});
+  KeyModel model;
+  Generator random(1);
+  for (int32_t round = 1; round <= 40; ++round) {
+    Rows keys(1000);
+    for (Row& key : keys) {
+      // Runs of one letter, and long strings with equal ends, look alike to a hash of a few words.
+      const int32_t number = random.Below(round * 8);
+      std::string text(number % 40, 'a');
+      if (number >= 40) text.insert(text.size() / 2, std::to_string(number));
+      key = {round > 3 && random.Chance(0.1) ? Value{} : Value::Bytes(text)};
+    }
+    FindAndInsert(*table, model, random.Encode(pool_, {kString}, keys));
+  }
+  EXPECT_GT(table->size(), FewStrings::kCapacity);
+  EXPECT_EQ(Difference(RowsOf(table->Keys(0, table->size())), model.keys()), "");
 }
 
 TEST_F(KeyTableTest, FollowsItsDictionariesAndDoesNotKeepThem) {
