@@ -1,3 +1,4 @@
+#include "ops/window/group_limit.h"
 #include "ops/window/window.h"
 #include "plan/aggregate_reader.h"
 #include "plan/relation_reader.h"
@@ -79,6 +80,17 @@ Stream RelationReader::ReadWindow(const substrait_ExtensionSingleRel* extension,
     stream.types.push_back(type);
   }
   stream.operators.push_back(std::make_unique<Window>(context, std::move(spec)));
+  return stream;
+}
+
+Stream RelationReader::ReadGroupLimit(const substrait_ExtensionSingleRel* extension, int32_t node) {
+  Stream stream = Read(substrait_ExtensionSingleRel_input(extension), node);
+  const auto* limit = Unpack(stoker_GroupLimit_parse_ex, substrait_ExtensionSingleRel_detail(extension), arena_);
+  GroupLimitSpec spec{ReadSortKeys(Items(stoker_GroupLimit_partition, limit)),
+                      ReadSortKeys(Items(stoker_GroupLimit_order, limit)),
+                      static_cast<Ranking>(stoker_GroupLimit_ranking(limit)), stoker_GroupLimit_limit(limit)};
+  stream.operators.push_back(
+      std::make_unique<GroupLimit>(task_.NewContext("StokerPartialGroupLimit", node), stream.types, std::move(spec)));
   return stream;
 }
 

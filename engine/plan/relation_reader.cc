@@ -52,6 +52,7 @@ Stream RelationReader::Read(const substrait_Rel* relation, int32_t parent_node) 
 Stream RelationReader::ReadExtension(const substrait_ExtensionSingleRel* extension, int32_t node) {
   const std::string_view type = View(google_protobuf_Any_type_url(substrait_ExtensionSingleRel_detail(extension)));
   if (type == "/stoker.Window") return ReadWindow(extension, node);
+  if (type == "/stoker.GroupLimit") return ReadGroupLimit(extension, node);
   if (type == "/stoker.WriteFiles") return ReadWriteFiles(extension, node);
   if (type == "/stoker.JoinFilter") return ReadJoinFilter(extension, node);
   if (type == "/stoker.Expand") return ReadExpand(extension, node);

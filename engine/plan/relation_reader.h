@@ -40,6 +40,7 @@ class RelationReader {
   Stream ReadWriteFiles(const substrait_ExtensionSingleRel* extension, int32_t node);
   Stream ReadJoinFilter(const substrait_ExtensionSingleRel* extension, int32_t node);
   Stream ReadWindow(const substrait_ExtensionSingleRel* extension, int32_t node);
+  Stream ReadGroupLimit(const substrait_ExtensionSingleRel* extension, int32_t node);
   Stream ReadExpand(const substrait_ExtensionSingleRel* extension, int32_t node);
   Stream ReadGenerate(const substrait_ExtensionSingleRel* extension, int32_t node);
   Stream ReadMarkEnd(const substrait_ExtensionSingleRel* extension, int32_t node);

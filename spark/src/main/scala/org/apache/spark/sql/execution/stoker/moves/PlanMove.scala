@@ -25,5 +25,5 @@ abstract class PlanMove[Plan <: QueryPlan[Plan]](val name: String) extends Rule[
 object PlanMove {
   def names: Seq[String] =
     Seq(BroadcastBySize, JoinFilters, JoinOrder, SmallSorts).map(_.name) ++
-      Seq(AggregateMoves.MergeRule, AggregateMoves.ExpandRule)
+      Seq(AggregateMoves.MergeRule, AggregateMoves.ExpandRule, PartialGroupLimits.Rule)
 }

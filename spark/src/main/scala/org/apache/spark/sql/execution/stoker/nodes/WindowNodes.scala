@@ -4,8 +4,9 @@ import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.execution.stoker.Settings
 import org.apache.spark.sql.execution.stoker.runtime.NodeMetrics
 import org.apache.spark.sql.execution.stoker.substrait._
-import org.apache.spark.sql.execution.window.{WindowExec, WindowGroupLimitExec, WindowGroupLimitMode}
+import org.apache.spark.sql.execution.window.{Partial, WindowExec, WindowGroupLimitExec, WindowGroupLimitMode}
 import org.apache.spark.sql.execution.{SparkPlan, UnaryExecNode}
+import org.stoker.proto.{GroupLimit, Window}
 
 case class StokerWindowExec(
     functions: Seq[NamedExpression],
@@ -58,5 +59,37 @@ case class StokerWindowGroupLimitExec(
     val column = window.rewrite(WindowExpression(rank, WindowSpecDefinition(partition, order, frame)))
     val ranked = new WindowWriter(builder, builder.add(child), partition, order, window.calls).write(window.callColumns)
     builder.withoutKeys(builder.filter(ranked, Seq(LessThanOrEqual(column, Literal(limit)))), output)
+  }
+}
+
+/** Stands for a partial group limit and its sort. Its rows come in no order, and may rank beyond the limit. */
+case class StokerPartialGroupLimitExec(
+    partition: Seq[Expression],
+    order: Seq[SortOrder],
+    rank: Expression,
+    limit: Int,
+    child: SparkPlan)
+    extends StokerOperator
+    with UnaryExecNode {
+  override protected def sparkEquivalent: SparkPlan = WindowGroupLimitExec(partition, order, rank, limit, Partial, child)
+  override def outputOrdering: Seq[SortOrder] = Nil
+  override protected def details: Seq[Any] = Seq(partition, order, rank.prettyName, limit)
+  override protected def metricKeys: Seq[String] = NodeMetrics.Stateful
+  override protected def withNewChildInternal(newChild: SparkPlan): SparkPlan = copy(child = newChild)
+
+  override protected def write(builder: PipelineBuilder): Relation = {
+    val keys = partition.map(SortOrder(_, Ascending)) ++ order
+    val (keyed, fields) = builder.withKeys(builder.add(child), keys.map(_.child))
+    val (partitionSorts, orderSorts) = fields.zip(keys).map((Messages.sortField _).tupled).splitAt(partition.size)
+    val message = GroupLimit.newBuilder.setLimit(limit).setRanking(ranking)
+    partitionSorts.foreach(sort => message.addPartition(sort))
+    orderSorts.foreach(sort => message.addOrder(sort))
+    builder.withoutKeys(keyed.copy(rel = Messages.extension(keyed.rel, message.build)), output)
+  }
+
+  private def ranking: Window.Ranking.Kind = rank match {
+    case _: RowNumber => Window.Ranking.Kind.ROW_NUMBER
+    case _: Rank => Window.Ranking.Kind.RANK
+    case _: DenseRank => Window.Ranking.Kind.DENSE_RANK
   }
 }

@@ -12,7 +12,7 @@ import org.apache.spark.sql.execution.joins._
 import org.apache.spark.sql.execution.python.stoker.PythonCall
 import org.apache.spark.sql.execution.stoker.Settings
 import org.apache.spark.sql.execution.stoker.files.FileSource
-import org.apache.spark.sql.execution.stoker.moves.AggregateMoves
+import org.apache.spark.sql.execution.stoker.moves.{AggregateMoves, PartialGroupLimits}
 import org.apache.spark.sql.execution.stoker.nodes._
 import org.apache.spark.sql.execution.stoker.substrait.Lowering
 import org.apache.spark.sql.execution.window.{WindowExec, WindowGroupLimitExec}
@@ -36,7 +36,7 @@ final class Conversion(conf: SQLConf) {
       val deferred = if (disabled.contains(DeferRule)) plan else new DeferProjections(conf, lowering).apply(plan)
       val converted = new JsonTupleProjections(disabled, lowering).around(withNativePruning(deferred))(
         convert(_, orderMatters = true, namesFiles = false, feedsNative = false))
-      val moved = AggregateMoves(converted, disabled)
+      val moved = PartialGroupLimits(AggregateMoves(converted, disabled), disabled)
       asRows(if (disabled.contains(MapKeyPruning.Rule)) moved else MapKeyPruning(moved))
     }
   }
