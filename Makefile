@@ -7,6 +7,7 @@ export JAVA_HOME
 ARCH := $(shell uname -m)
 VENV := $(CURDIR)/.venv
 BUILD := $(CURDIR)/build
+INSTALLER := $(BUILD)/installer
 TOOLCHAIN := $(BUILD)/toolchain
 GENERATED := $(BUILD)/generated
 SIMDJSON := $(BUILD)/simdjson
@@ -18,14 +19,19 @@ SCALA_SOURCES := $(shell find spark/src/main -type f)
 CXX_SOURCES := $(shell find engine -name '*.cc' -o -name '*.h')
 C_SOURCES := $(wildcard python/stoker/include/*.h examples/*.c tests/*/*.c)
 JAVA_SOURCES := $(wildcard tests/*/*.java bench/*.java)
-PYTHON_SOURCES := python bench examples tools
+PYTHON_SOURCES := python bench examples tools setup.py
 
-.PHONY: all demo bench test test-engine test-spark test-full test-suites test-sanitizers test-fuzz lint format clean FORCE
+.PHONY: all jars wheel demo bench test test-engine test-spark test-full test-suites test-sanitizers test-fuzz lint format clean FORCE
 .DELETE_ON_ERROR:
 
-all: $(JARS) $(BUILD)/queries/.unpacked
+all: jars $(VENV)/.installed $(BUILD)/queries/.unpacked
 
-demo: python/stoker/jars/stoker-spark-4.1.jar $(BUILD)/queries/.unpacked
+jars: $(JARS)
+
+wheel: $(INSTALLER)/.installed
+	$(INSTALLER)/bin/pip wheel --quiet --no-deps --wheel-dir $(BUILD)/wheel .
+
+demo: python/stoker/jars/stoker-spark-4.1.jar $(VENV)/.installed $(BUILD)/queries/.unpacked
 	$(VENV)/bin/python -m examples.demo
 
 bench: all $(BUILD)/comet/.copied
@@ -59,7 +65,7 @@ test-fuzz: $(BUILD)/sanitized/build.ninja
 	printf '%s\n' Parquet Orc Text Shuffle | STOKER_FUZZ_SECONDS=$(FUZZ_SECONDS) xargs -P $(shell nproc) -I TARGET \
 	  $(BUILD)/sanitized/engine_tests --gtest_brief=1 --gtest_filter=FuzzTest.TARGET
 
-lint: $(BUILD)/lint/build.ninja
+lint: $(VENV)/.installed $(BUILD)/lint/build.ninja
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/mypy $(PYTHON_SOURCES)
@@ -71,7 +77,7 @@ lint: $(BUILD)/lint/build.ninja
 	$(VENV)/bin/clang-tidy --quiet $(filter %.c,$(C_SOURCES)) -- -Ipython/stoker/include -fno-caret-diagnostics \
 	  --sysroot=$(TOOLCHAIN)/$(ARCH)-conda-linux-gnu/sysroot
 
-format: $(BUILD)/maven/.installed
+format: $(VENV)/.installed $(BUILD)/maven/.installed
 	$(VENV)/bin/ruff format .
 	$(MAVEN) -P spark-4.1 spotless:apply
 	@$(VENV)/bin/clang-format -i $(CXX_SOURCES) $(C_SOURCES) $(JAVA_SOURCES)
@@ -89,21 +95,27 @@ $(BUILD)/spark-3.5/.installed: tools/requirements-spark-3.5.txt pyproject.toml
 	$(@D)/bin/pip install --quiet --requirement $< --editable .
 	touch $@
 
-$(TOOLCHAIN)/.installed: tools/toolchain.txt | $(VENV)/.installed
-	$(VENV)/bin/python tools/install_packages.py $< $(@D)
+# Apart from .venv, so that building a wheel does not install Spark and the linters.
+$(INSTALLER)/.installed: tools/requirements-installer.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --requirement $<
 	touch $@
 
-$(BUILD)/maven/.installed: tools/maven.txt | $(VENV)/.installed
-	$(VENV)/bin/python tools/install_packages.py --no-dependencies $< $(@D)
+$(TOOLCHAIN)/.installed: tools/toolchain.txt | $(INSTALLER)/.installed
+	$(INSTALLER)/bin/python tools/install_packages.py $< $(@D)
+	touch $@
+
+$(BUILD)/maven/.installed: tools/maven.txt | $(INSTALLER)/.installed
+	$(INSTALLER)/bin/python tools/install_packages.py --no-dependencies $< $(@D)
 	touch $@
 
 # Pip asks a source archive's build backend for its metadata, so that is pinned too. Nothing is built.
-$(SIMDJSON)/.unpacked: tools/simdjson.txt | $(VENV)/.installed
+$(SIMDJSON)/.unpacked: tools/simdjson.txt | $(INSTALLER)/.installed
 	rm -rf $(@D)
-	$(VENV)/bin/pip install --quiet --only-binary :all: --target $(@D)/backend setuptools==84.2.1
-	PYTHONPATH=$(@D)/backend $(VENV)/bin/pip download --quiet --no-deps --no-binary :all: --no-build-isolation \
+	$(INSTALLER)/bin/pip install --quiet --only-binary :all: --target $(@D)/backend setuptools==84.2.1
+	PYTHONPATH=$(@D)/backend $(INSTALLER)/bin/pip download --quiet --no-deps --no-binary :all: --no-build-isolation \
 	  --requirement $< --dest $(@D)
-	$(VENV)/bin/python -m tarfile --extract $(@D)/*.tar.gz $(@D)/archive
+	$(INSTALLER)/bin/python -m tarfile --extract $(@D)/*.tar.gz $(@D)/archive
 	cp $(@D)/archive/*/vendor/simdjson.* $(@D)
 	rm -rf $(@D)/archive $(@D)/backend $(@D)/*.tar.gz
 	touch $@

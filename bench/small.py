@@ -10,6 +10,7 @@ from bench.sides import STOCK, STOKER, WRITE, Setup, open_side
 from bench.workload import queries_of, tables_of
 
 SCALE = 0.01
+WARMING_ROUNDS = 5
 QUERIES = {
     "constant": "SELECT 1",
     "range": "SELECT sum(id) FROM range(1000)",
@@ -37,6 +38,9 @@ def main() -> None:
     queries = QUERIES | {f"TPC-H {name}": queries_of("tpch")[name] for name in ("q6", "q11", "q14")}
     setup = Setup(tables_of("tpch", SCALE), len(os.sched_getaffinity(0)), 2)
     with open_side(STOCK, setup) as stock, open_side(STOKER, setup) as stoker:
+        for sql in [*queries.values()] * WARMING_ROUNDS:
+            stock(sql)
+            stoker(sql)
         results = [compare(name, sql, {STOCK: stock, STOKER: stoker}, args.runs) for name, sql in queries.items()]
     print(report.header([STOCK, STOKER], unit="ms"))
     print("\n".join(report.line(result, unit="ms") for result in [*results, total(results)]))

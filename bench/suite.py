@@ -9,17 +9,12 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from stoker.commands.options import setting
+
 from bench import report
 from bench.comparison import PEERS, compare, total
 from bench.sides import BUILD, COMET, DUCKDB, LIMIT_SETTING, LIMITED, STOCK, STOKER, Run, Setup, open_side
 from bench.workload import ETL, queries_of, tables_of
-
-
-def setting(text: str) -> tuple[str, str]:
-    key, separator, value = text.partition("=")
-    if not separator:
-        raise argparse.ArgumentTypeError(f"'{text}' is not KEY=VALUE")
-    return key, value
 
 
 def parse_arguments(suite: str, queries: list[str]) -> argparse.Namespace:

@@ -1,23 +1,43 @@
 """The `stoker` command."""
 
 import argparse
+import os
+import signal
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
-from stoker.jar import JarNotFoundError, jar_path
+from stoker.commands import doctor, explain, jar, sql, submit
+from stoker.errors import StokerError
+
+HEADERS = Path(__file__).resolve().with_name("include")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="stoker", description="Runs Spark SQL in a vectorized C++ engine.")
+    parser.add_argument("--version", action="version", version=version("stoker"))
+    commands = parser.add_subparsers(dest="command", required=True)
+    for module in (sql, explain, doctor, jar):
+        command = commands.add_parser(module.__name__.split(".")[-1], help=module.__doc__, description=module.__doc__)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    commands.add_parser("submit", help=submit.__doc__)
+    include = commands.add_parser("include", help="Prints the folder of stoker_udf.h, the header for native functions.")
+    include.set_defaults(run=lambda _: print(HEADERS))
+    return parser
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="stoker", description="Runs Spark SQL in a vectorized C++ engine.")
-    commands = parser.add_subparsers(dest="command", required=True)
-    jar = commands.add_parser("jar", help="print the path of the plugin's jar")
-    jar.add_argument("--spark", metavar="VERSION", help="default: the version of the installed PySpark")
-    commands.add_parser("include", help="print the folder of stoker_udf.h, the header for native functions")
-    args = parser.parse_args()
-    if args.command == "include":
-        print(Path(__file__).resolve().with_name("include"))
-        return
     try:
-        print(jar_path(args.spark))
-    except JarNotFoundError as error:
+        if sys.argv[1:2] == ["submit"]:
+            submit.run(sys.argv[2:])
+        args = _parser().parse_args()
+        args.run(args)
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
+    except BrokenPipeError:
+        # The reader has had enough, and Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(128 + signal.SIGPIPE)
+    except (StokerError, OSError) as error:
         sys.exit(str(error))

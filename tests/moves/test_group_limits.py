@@ -21,7 +21,9 @@ def test_rows_whose_keys_repeat_are_dropped_before_the_shuffle(shop):
 
 
 @pytest.mark.parametrize("rank", ["row_number", "rank", "dense_rank"])
-@pytest.mark.parametrize("partition", ["customer", "email, item % 2", "if(id < 30000, id, item)", "array(customer % 9)"])
+@pytest.mark.parametrize(
+    "partition", ["customer", "email, item % 2", "if(id < 30000, id, item)", "array(customer % 9)"]
+)
 def test_each_rank_survives_a_switch_to_sorting(shop, rank, partition):
     order = "units DESC, id" if rank == "row_number" else "nullif(units, 3) DESC NULLS FIRST, item % 4"
     run = checked(shop, ranked(partition, rank, order), plan_has=[LIMIT])

@@ -8,7 +8,7 @@ import org.apache.spark.sql.catalyst.util.truncatedString
 import org.apache.spark.sql.execution.metric.SQLMetric
 import org.apache.spark.sql.execution.stoker.Settings
 import org.apache.spark.sql.execution.stoker.runtime.NodeMetrics
-import org.apache.spark.sql.execution.stoker.substrait.{Lowering, Relation}
+import org.apache.spark.sql.execution.stoker.substrait.{Lowered, Lowering, Relation}
 import org.apache.spark.sql.execution.{ExplainUtils, SparkPlan}
 
 /** A plan node of Stoker's. To Spark each is an ordinary node that gives rows. */
@@ -28,6 +28,19 @@ trait StokerExec extends SparkPlan {
       case optional: Option[_] => optional.map(detail => Left(show(detail)))
       case detail => Some(Left(show(detail)))
     }
+  }
+
+  def explainBridges: Seq[String] = {
+    val lowering = new Lowering(Settings.disabled(conf))
+    def explain(detail: Any): Seq[String] = detail match {
+      case expression: Expression => lowering.explainBridges(expression)
+      case list: Seq[_] => list.flatMap(explain)
+      case Some(present) => explain(present)
+      // A window prints its functions itself.
+      case text: String if text.startsWith(s"${Lowered.Bridge}(") => Seq(s"$text: a part of it has no kernel")
+      case _ => Nil
+    }
+    explain(details)
   }
 
   override def argString(maxFields: Int): String =

@@ -27,6 +27,15 @@ object Fallback extends AdaptiveSparkPlanHelper {
     preview.fold("")(_.treeString + "\n") + reasons
   }
 
+  /** For `stoker explain`: the plan too, and the expressions that Spark evaluates for native nodes. */
+  def report(plan: SparkPlan): String = if (!StokerExtensions.isOn(plan.conf)) explain(plan)
+  else {
+    val shown = previewOf(plan).getOrElse(plan)
+    val bridged = collectWithSubqueries(shown) { case node: StokerExec => node.explainBridges }.flatten.distinct
+    val text = (if (shown eq plan) plan.treeString + "\n" else "") + explain(plan)
+    if (bridged.isEmpty) text else bridged.mkString(s"$text\nEvaluated by Spark, in native operators:\n  ", "\n  ", "")
+  }
+
   /** Adaptive execution converts a stage only when it is about to run, so a plan that has not run shows nothing yet. */
   private def previewOf(plan: SparkPlan): Option[SparkPlan] = Some(plan).collect {
     case adaptive: AdaptiveSparkPlanExec if !adaptive.executedPlan.exists(hasBegun) =>

@@ -8,7 +8,7 @@ import org.apache.spark.sql.catalyst.analysis.FunctionRegistry
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback
 import org.apache.spark.sql.execution.ExecSubqueryExpression
-import org.apache.spark.sql.execution.stoker.Disabled
+import org.apache.spark.sql.execution.stoker.{Disabled, Settings}
 import org.apache.spark.sql.types.DataType
 import org.stoker.jni.Engine
 import org.stoker.proto.FunctionQuery
@@ -93,6 +93,15 @@ final class Lowering(val disabled: Disabled) {
 
   /** The expression as Spark prints it, with `jvm(…)` around what Spark evaluates. */
   def show(expression: Expression): String = mark(expression).toString
+
+  /** Each part that Spark evaluates, with the reason. */
+  def explainBridges(expression: Expression): Seq[String] = mark(expression).collect { case EvaluatedBySpark(part) =>
+    val reason =
+      if (isDisabled(part)) s"${Settings.Disable} names it"
+      else if (part.isInstanceOf[UserDefinedExpression]) "it is a function of the JVM"
+      else "Stoker has no kernel for it with such arguments"
+    s"$part: $reason"
+  }
 
   private def mark(expression: Expression): Expression = expression match {
     case _: Alias | _: SortOrder | _: TaggingExpression | _: aggregate.AggregateExpression |

@@ -1,0 +1,1 @@
+"""A module for each of the `stoker` command's subcommands."""

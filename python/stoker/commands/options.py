@@ -1,0 +1,29 @@
+"""The options of the commands that run SQL."""
+
+import argparse
+from pathlib import Path
+
+from stoker.script import STANDARD_INPUT, Statement, read_statements, split_statements
+
+
+def setting(text: str) -> tuple[str, str]:
+    key, separator, value = text.partition("=")
+    if not separator or not key.strip():
+        raise argparse.ArgumentTypeError(f"'{text}' is not KEY=VALUE")
+    return key.strip(), value
+
+
+def add_sql_options(parser: argparse.ArgumentParser) -> None:
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("-e", dest="sql", metavar="SQL", help="the statements")
+    source.add_argument("-f", dest="file", type=Path, metavar="FILE", help="a file of statements")
+    pairs = {
+        ("--conf", "-c"): "a setting of Spark's or Stoker's",
+        ("--define", "-d", "--hivevar"): "what ${KEY} stands for",
+    }
+    for flags, meaning in pairs.items():
+        parser.add_argument(*flags, type=setting, action="append", default=[], metavar="KEY=VALUE", help=meaning)
+
+
+def statements_of(args: argparse.Namespace) -> list[Statement]:
+    return read_statements(args.file or STANDARD_INPUT) if args.sql is None else split_statements(args.sql, "-e")

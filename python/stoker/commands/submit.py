@@ -1,0 +1,51 @@
+"""Runs spark-submit with Stoker on. It takes spark-submit's arguments."""
+
+import os
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+from stoker.installation import find_spark, read_settings
+from stoker.plugin import JARS, PLUGINS, plugin_settings
+
+OPTIONS_WITHOUT_VALUES = ("--help", "-h", "--load-spark-defaults", "--supervise", "--verbose", "-v", "--version")
+
+
+def _split(arguments: list[str]) -> tuple[list[tuple[str, str]], int]:
+    """The options of spark-submit, and where the application and its own arguments begin."""
+    options, index = [], 0
+    while index < len(arguments) and arguments[index].startswith("-"):
+        name, separator, value = arguments[index].partition("=")
+        index += 1
+        if not separator and name not in OPTIONS_WITHOUT_VALUES and index < len(arguments):
+            value = arguments[index]
+            index += 1
+        options.append((name, value))
+    return options, index
+
+
+def with_plugin(arguments: list[str]) -> list[str]:
+    options, application = _split(arguments)
+    last = dict(options)
+    settings: dict[str, str] = {}
+    if "--properties-file" not in last or "--load-spark-defaults" in last:
+        settings |= find_spark().default_settings()
+    if "--properties-file" in last:
+        settings |= read_settings(Path(last["--properties-file"]))
+    settings |= dict(value.partition("=")[::2] for name, value in options if name in ("--conf", "-c"))
+    if "--jars" in last:
+        settings[JARS] = last["--jars"]
+    added = plugin_settings(settings) if application < len(arguments) else {}
+    # Of an option that is given twice, the last counts.
+    own = ["--jars", added[JARS], "--conf", f"{PLUGINS}={added[PLUGINS]}"] if added else []
+    return [*arguments[:application], *own, *arguments[application:]]
+
+
+def run(arguments: list[str]) -> NoReturn:
+    home = find_spark().home
+    program = str(home / "bin" / "spark-submit")
+    environment = {"SPARK_HOME": str(home)}
+    # PySpark from pip belongs to this Python, which need not be the first on the path.
+    if home.is_relative_to(sys.prefix) and "PYSPARK_PYTHON" not in os.environ:
+        environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
+    os.execve(program, [program, *with_plugin(arguments)], os.environ | environment)

@@ -1,0 +1,1 @@
+"""The `stoker` command, as a user runs it."""

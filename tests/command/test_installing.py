@@ -1,0 +1,43 @@
+import subprocess
+import sys
+from importlib.metadata import requires
+from pathlib import Path
+
+import pyspark
+import pytest
+
+from bench.sides import BUILD
+
+QUERY = "SELECT sum(id) AS total FROM range(100)"
+
+
+def new_environment(stoker):
+    subprocess.run([sys.executable, "-m", "venv", stoker.folder / "venv"], check=True)
+    return stoker.folder / "venv" / "bin"
+
+
+def assert_runs_natively(stoker, programs, **variables):
+    arguments = ["sql", "-c", "spark.sql.catalogImplementation=in-memory", "-e", f"{QUERY}; EXPLAIN {QUERY}"]
+    result = stoker(*arguments, program=programs / "stoker", **variables)
+    assert "4950" in result.stdout, result.stderr
+    assert "StokerHashAggregate" in result.stdout
+    assert stoker("jar", program=programs / "stoker", **variables).stdout.startswith(str(programs.parent))
+
+
+def test_the_wheel_runs_on_the_spark_in_spark_home(stoker):
+    programs = new_environment(stoker)
+    subprocess.run([programs / "pip", "wheel", "--no-deps", "--wheel-dir", stoker.folder, BUILD.parent], check=True)
+    [wheel] = stoker.folder.glob("stoker-*-py3-none-manylinux2014_*.whl")
+    others = [requirement for requirement in requires("stoker") if "pyspark" not in requirement]
+    subprocess.run([programs / "pip", "install", *others], check=True)
+    subprocess.run([programs / "pip", "install", "--no-deps", wheel], check=True)
+    assert_runs_natively(stoker, programs, SPARK_HOME=str(Path(pyspark.__file__).parent))
+
+
+@pytest.mark.long
+def test_a_git_url_builds_and_installs(stoker):
+    programs = new_environment(stoker)
+    subprocess.run(
+        [programs / "pip", "install", f"git+{BUILD.parent.as_uri()}", f"pyspark=={pyspark.__version__}"], check=True
+    )
+    assert_runs_natively(stoker, programs)
