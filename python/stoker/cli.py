@@ -1,13 +1,14 @@
 """The `stoker` command."""
 
 import argparse
+import io
 import os
 import signal
 import sys
 from importlib.metadata import version
 from pathlib import Path
 
-from stoker.commands import doctor, explain, jar, sql, submit
+from stoker.commands import advise, doctor, explain, jar, sql, submit
 from stoker.errors import StokerError
 
 HEADERS = Path(__file__).resolve().with_name("include")
@@ -17,7 +18,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="stoker", description="Runs Spark SQL in a vectorized C++ engine.")
     parser.add_argument("--version", action="version", version=version("stoker"))
     commands = parser.add_subparsers(dest="command", required=True)
-    for module in (sql, explain, doctor, jar):
+    for module in (sql, explain, advise, doctor, jar):
         command = commands.add_parser(module.__name__.split(".")[-1], help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
         command.set_defaults(run=module.run)
@@ -28,6 +29,8 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     try:
         if sys.argv[1:2] == ["submit"]:
             submit.run(sys.argv[2:])

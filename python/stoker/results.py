@@ -47,11 +47,11 @@ def _table(frame: "DataFrame", rows: Rows) -> str:
 
     # That of EXPLAIN or SHOW CREATE TABLE is a page of text.
     if frame.columns in (["plan"], ["createtab_stmt"]) and len(rows) == 1:
-        return "\n".join(map(_printable, str(rows[0][0]).splitlines()))
+        return "\n".join(map(printable, str(rows[0][0]).splitlines()))
     sides = ["right" if isinstance(field.dataType, NumericType) else "left" for field in frame.schema]
     return tabulate(
-        [[_printable(value) for value in row] for row in rows],
-        [_printable(name) for name in frame.columns],
+        [[printable(value) for value in row] for row in rows],
+        [printable(name) for name in frame.columns],
         tablefmt="psql",
         colalign=sides if rows else None,
         disable_numparse=True,
@@ -59,5 +59,5 @@ def _table(frame: "DataFrame", rows: Rows) -> str:
     )
 
 
-def _printable(value: str | None) -> str:
+def printable(value: str | None) -> str:
     return "NULL" if value is None else value.translate(CONTROL_CHARACTERS)

@@ -19,6 +19,14 @@ from stoker.script import Statement
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
+# For a command that needs a JVM, and no cluster or tables.
+ALONE = {
+    "spark.master": "local[1]",
+    "spark.eventLog.enabled": "false",
+    "spark.sql.catalogImplementation": "in-memory",
+    "spark.ui.enabled": "false",
+}
+
 KEPT_LOGS = 20
 HADOOP_FOLDERS = ("HADOOP_CONF_DIR", "YARN_CONF_DIR")
 CATALOG_SETTING = re.compile(r"catalogImplementation|hive\.metastore\.uri|javax\.jdo\.")

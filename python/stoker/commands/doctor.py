@@ -13,7 +13,7 @@ from zipfile import BadZipFile, ZipFile
 from stoker.errors import StokerError, reason_of
 from stoker.installation import find_spark
 from stoker.jar import jar_path
-from stoker.session import open_session
+from stoker.session import ALONE, open_session
 
 OLDEST_JAVA = 17
 OLDEST_GLIBC = (2, 17)
@@ -64,7 +64,7 @@ def check_library() -> str:
 
 
 def check_query() -> str:
-    with open_session({"spark.master": "local[1]", "spark.sql.catalogImplementation": "in-memory"}, {}) as session:
+    with open_session(ALONE, {}) as session:
         try:
             frame = session.sql("SELECT sum(id) FROM range(1000)")
             frame.collect()

@@ -17,12 +17,16 @@ def add_sql_options(parser: argparse.ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group()
     source.add_argument("-e", dest="sql", metavar="SQL", help="the statements")
     source.add_argument("-f", dest="file", type=Path, metavar="FILE", help="a file of statements")
-    pairs = {
-        ("--conf", "-c"): "a setting of Spark's or Stoker's",
-        ("--define", "-d", "--hivevar"): "what ${KEY} stands for",
-    }
-    for flags, meaning in pairs.items():
-        parser.add_argument(*flags, type=setting, action="append", default=[], metavar="KEY=VALUE", help=meaning)
+    add_conf_option(parser)
+    _add_pairs(parser, "--define", "-d", "--hivevar", meaning="what ${KEY} stands for")
+
+
+def add_conf_option(parser: argparse.ArgumentParser) -> None:
+    _add_pairs(parser, "--conf", "-c", meaning="a setting of Spark's or Stoker's")
+
+
+def _add_pairs(parser: argparse.ArgumentParser, *flags: str, meaning: str) -> None:
+    parser.add_argument(*flags, type=setting, action="append", default=[], metavar="KEY=VALUE", help=meaning)
 
 
 def statements_of(args: argparse.Namespace) -> list[Statement]:

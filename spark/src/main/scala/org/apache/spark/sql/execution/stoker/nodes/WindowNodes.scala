@@ -71,7 +71,8 @@ case class StokerPartialGroupLimitExec(
     child: SparkPlan)
     extends StokerOperator
     with UnaryExecNode {
-  override protected def sparkEquivalent: SparkPlan = WindowGroupLimitExec(partition, order, rank, limit, Partial, child)
+  override protected def sparkEquivalent: SparkPlan =
+    WindowGroupLimitExec(partition, order, rank, limit, Partial, child)
   override def outputOrdering: Seq[SortOrder] = Nil
   override protected def details: Seq[Any] = Seq(partition, order, rank.prettyName, limit)
   override protected def metricKeys: Seq[String] = NodeMetrics.Stateful

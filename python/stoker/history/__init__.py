@@ -1,0 +1,1 @@
+"""What Spark's event logs say about jobs."""
