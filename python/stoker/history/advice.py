@@ -17,7 +17,7 @@ BLOCKERS = {
     r"Scan ExistingRDD.*": "rows from an RDD or from Python",
     r"Scan (?!parquet|orc|csv|json|text|hive|In-memory|OneRowRelation)(\w+).*": r"scans of \1",
     r"BatchScan (?!parquet|orc|csv|json|text).*": "scans of a connector's tables",
-    r"(Des|S)erialize(To|From)Object|Map(Elements|Partitions|Groups)|AppendColumns\w*|CoGroup": "typed Dataset operators",
+    r"(Des|S)erialize(To|From)Object|Map(Elements|Partitions|Groups)|AppendColumns\w*|CoGroup": "Dataset lambdas",
     r"\w*ScriptTransformation": "TRANSFORM scripts",
     r"Execute InsertIntoHive\w+": "Hive's own writers",
     r"StateStore\w+|Streaming\w+|MicroBatchScan.*|EventTimeWatermark": "streaming",
