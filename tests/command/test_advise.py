@@ -31,9 +31,12 @@ with start("plain", None, False) as spark:
 
 def test_jobs_are_ranked_with_their_blockers(stoker):
     stoker(stoker.write("jobs.py", JOBS), program=sys.executable, PYSPARK_PYTHON=sys.executable).check_returncode()
-    stoker.write("logs/notes.txt", "Not a log")
+    for name in ("notes", "old.zip"):
+        stoker.write(f"logs/{name}", "Not a log")
     result = stoker("advise", "logs", "--format", "json")
-    assert result.stderr.strip().endswith("notes.txt is left out: it is not an event log")
+    notes, archive = result.stderr.splitlines()
+    assert notes.endswith("notes is left out: it is not an event log")
+    assert "old.zip is left out: its name does not end in one of Spark's codecs" in archive
     advice = json.loads(result.stdout)
     load, python, plain = advice["jobs"]
     assert (load["name"], load["blocked_seconds"]) == ("load", {})

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
 ROLLED_PREFIX = "eventlog_v2_"
+UNKNOWN_ENDING = "its name does not end in one of Spark's codecs. If it is an archive, unpack it"
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,8 @@ class EventLog:
         except StokerError:
             raise
         except Exception as error:
-            raise StokerError(reason_of(error).splitlines()[0]) from None
+            reason = reason_of(error).splitlines()[0]
+            raise StokerError(UNKNOWN_ENDING if "is not available" in reason else reason) from None
 
     def _lines_of(self, stream: Any) -> Iterator[bytes]:
         # Through a file, since bytes cross to Python slowly.
