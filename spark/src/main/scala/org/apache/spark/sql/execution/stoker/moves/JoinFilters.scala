@@ -34,9 +34,17 @@ object JoinFilters extends PlanMove[SparkPlan]("joinFilters") {
     private val support = new Support(conf, lowering.disabled, lowering)
 
     private lazy val mentions: Map[SparkPlan, Int] = root
+      .flatMap(withEarlierStages)
       .collect { case node if KeyLineage.isShuffle(node) || node.isInstanceOf[BaseJoinExec] => node.canonicalized }
       .groupBy(identity)
       .map { case (node, all) => node -> all.size }
+
+    // A stage is a leaf, and hides the shuffles that it has read. Those can still be reused.
+    private def withEarlierStages(node: SparkPlan): Seq[SparkPlan] = node match {
+      case stage: QueryStageExec =>
+        stage +: stage.plan.collect { case earlier: QueryStageExec => earlier }.flatMap(withEarlierStages)
+      case _ => Seq(node)
+    }
 
     def within(plan: SparkPlan): SparkPlan = plan match {
       case filter: JoinFilterExec => filter.withNewChildren(Seq(within(filter.left), filter.right))
