@@ -13,8 +13,10 @@ GENERATED := $(BUILD)/generated
 SIMDJSON := $(BUILD)/simdjson
 MAVEN := $(BUILD)/maven/opt/maven/bin/mvn --batch-mode --quiet --file spark/pom.xml
 LIBRARY := $(BUILD)/engine/libstoker.so
-SPARK_VERSIONS := 4.1 3.5
+# .venv has the first. Each of the others gets an environment of its own for its tests.
+SPARK_VERSIONS := 4.1 3.5 4.0 4.2 4.3
 JARS := $(SPARK_VERSIONS:%=python/stoker/jars/stoker-spark-%.jar)
+OTHER_SPARK_TESTS := $(addprefix test-spark-,$(filter-out 4.1,$(SPARK_VERSIONS)))
 SCALA_SOURCES := $(shell find spark/src/main -type f)
 CXX_SOURCES := $(shell find engine -name '*.cc' -o -name '*.h')
 C_SOURCES := $(wildcard python/stoker/include/*.h examples/*.c tests/*/*.c)
@@ -24,14 +26,14 @@ PYTHON_SOURCES := python bench examples tools setup.py
 .PHONY: all jars wheel demo bench test test-engine test-spark test-full test-suites test-sanitizers test-fuzz lint format clean FORCE
 .DELETE_ON_ERROR:
 
-all: jars $(VENV)/.installed $(BUILD)/queries/.unpacked
+all: $(firstword $(JARS)) $(VENV)/.installed $(BUILD)/queries/.unpacked
 
 jars: $(JARS)
 
 wheel: $(INSTALLER)/.installed
 	$(INSTALLER)/bin/pip wheel --quiet --no-deps --wheel-dir $(BUILD)/wheel .
 
-demo: python/stoker/jars/stoker-spark-4.1.jar $(VENV)/.installed $(BUILD)/queries/.unpacked
+demo: all
 	$(VENV)/bin/python -m examples.demo
 
 bench: all $(BUILD)/comet/.copied
@@ -44,12 +46,16 @@ test-engine: $(BUILD)/engine/build.ninja
 	$(BUILD)/engine/engine_tests --gtest_brief=1
 	STOKER_PORTABLE=1 $(BUILD)/engine/engine_tests --gtest_brief=1
 
-test-spark: all $(BUILD)/brickhouse/.copied
+test-spark: all jars $(BUILD)/brickhouse/.copied
 	$(VENV)/bin/pytest -m "not long"
 
-test-full: test test-sanitizers test-fuzz test-suites $(BUILD)/spark-3.5/.installed
+.PHONY: $(OTHER_SPARK_TESTS)
+$(OTHER_SPARK_TESTS): test-spark-%: all jars $(BUILD)/brickhouse/.copied $(BUILD)/spark-%/.installed
+	$(BUILD)/spark-$*/bin/python -m pytest -m "not long"
+	$(BUILD)/spark-$*/bin/python -m pytest -m long tests/test_tpch.py
+
+test-full: test test-sanitizers test-fuzz test-suites $(OTHER_SPARK_TESTS)
 	$(VENV)/bin/pytest -m long
-	$(BUILD)/spark-3.5/bin/python -m pytest -m "not long"
 
 test-suites: all $(BUILD)/suites/.compiled
 	$(VENV)/bin/python -m tests.spark_suites
@@ -85,14 +91,16 @@ format: $(VENV)/.installed $(BUILD)/maven/.installed
 clean:
 	rm -rf $(BUILD) $(VENV) python/stoker/jars
 
-$(VENV)/.installed: tools/requirements.txt pyproject.toml
+$(VENV)/.installed: tools/requirements.txt tools/requirements-tests.txt pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet --requirement tools/requirements.txt --editable .
 	touch $@
 
-$(BUILD)/spark-3.5/.installed: tools/requirements-spark-3.5.txt pyproject.toml
+.PRECIOUS: $(BUILD)/spark-%/.installed
+$(BUILD)/spark-%/.installed: tools/requirements-tests.txt pyproject.toml
 	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/pip install --quiet --requirement $< --editable .
+	$(@D)/bin/pip install --quiet --requirement $< --editable . \
+	  pyspark==$$(sed -n 's|.*<spark.version>\($*\..*\)<.*|\1|p' spark/pom.xml)
 	touch $@
 
 # Apart from .venv, so that building a wheel does not install Spark and the linters.

@@ -51,7 +51,7 @@ endfunction()
 add_part(base FOLDERS core io hash text HEADER core/vector.h)
 add_part(functions FOLDERS expr functions HEADER expr/registry.h)
 add_part(operators FOLDERS formats ops HEADER expr/expression.h)
-add_part(plan FOLDERS plan HEADER plan/relation_reader.h)
+add_part(plan FOLDERS plan replay HEADER plan/relation_reader.h)
 
 add_library(engine STATIC)
 target_link_libraries(engine PRIVATE simdjson messages base functions operators plan)

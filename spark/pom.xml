@@ -15,12 +15,43 @@
 
   <profiles>
     <profile>
+      <id>spark-4.3</id>
+      <properties>
+        <spark.minor>4.3</spark.minor>
+        <spark.version>4.3.0</spark.version>
+        <scala.binary>2.13</scala.binary>
+        <scala.version>2.13.18</scala.version>
+        <shims>src/main/spark-4,src/main/spark-from-4.1,src/main/spark-from-4.2</shims>
+      </properties>
+    </profile>
+    <profile>
+      <id>spark-4.2</id>
+      <properties>
+        <spark.minor>4.2</spark.minor>
+        <spark.version>4.2.1</spark.version>
+        <scala.binary>2.13</scala.binary>
+        <scala.version>2.13.18</scala.version>
+        <shims>src/main/spark-4,src/main/spark-from-4.1,src/main/spark-from-4.2</shims>
+      </properties>
+    </profile>
+    <profile>
       <id>spark-4.1</id>
       <properties>
         <spark.minor>4.1</spark.minor>
         <spark.version>4.1.4</spark.version>
         <scala.binary>2.13</scala.binary>
         <scala.version>2.13.17</scala.version>
+        <shims>src/main/spark-4,src/main/spark-4.1,src/main/spark-from-4.1,src/main/spark-before-4.2</shims>
+      </properties>
+    </profile>
+    <profile>
+      <id>spark-4.0</id>
+      <properties>
+        <spark.minor>4.0</spark.minor>
+        <spark.version>4.0.5</spark.version>
+        <scala.binary>2.13</scala.binary>
+        <scala.version>2.13.16</scala.version>
+        <shims>src/main/spark-4,src/main/spark-4.0,src/main/spark-before-4.1,src/main/spark-before-4.2</shims>
       </properties>
     </profile>
     <profile>
@@ -30,6 +61,8 @@
         <spark.version>3.5.10</spark.version>
         <scala.binary>2.12</scala.binary>
         <scala.version>2.12.18</scala.version>
+        <shims>src/main/spark-3,src/main/spark-before-4.1,src/main/spark-before-4.2</shims>
+        <maven.compiler.release>8</maven.compiler.release>
       </properties>
     </profile>
     <!-- With spark-4.1: Spark's own tests, and what runs them with Stoker on. -->
@@ -142,6 +175,12 @@
     <directory>${top.build}/plugin-${spark.minor}</directory>
     <finalName>classes</finalName>
     <sourceDirectory>${top.build}/generated/java</sourceDirectory>
+    <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+        <filtering>true</filtering>
+      </resource>
+    </resources>
 
     <plugins>
       <plugin>
@@ -232,10 +271,7 @@
               <goal>add-source</goal>
             </goals>
             <configuration>
-              <sources>
-                <source>src/main/scala</source>
-                <source>src/main/spark-${spark.minor}</source>
-              </sources>
+              <sources>src/main/scala,${shims}</sources>
             </configuration>
           </execution>
         </executions>

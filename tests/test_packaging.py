@@ -38,10 +38,11 @@ def test_library_needs_only_glibc_2_17(readelf):
     assert max(tuple(map(int, version.split("."))) for version in versions) <= (2, 17)
 
 
-def test_library_exports_only_what_the_jvm_calls(readelf):
+def test_library_exports_only_its_entry_points(readelf):
     symbols = re.findall(r"(?:GLOBAL|WEAK|UNIQUE) +\w+ +\d+ (\S+)", readelf("--dyn-syms"))
     assert "Java_org_stoker_jni_Engine_createTask" in symbols
-    assert [name for name in symbols if not name.startswith(("Java_org_stoker_", "JNI_OnLoad", "Agent_OnAttach"))] == []
+    others = {name for name in symbols if not name.startswith("Java_org_stoker_")}
+    assert others == {"JNI_OnLoad", "Agent_OnAttach", "StokerReplay"}
 
 
 def test_jar_relocates_what_it_bundles():

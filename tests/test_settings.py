@@ -1,6 +1,7 @@
 import pytest
 
 from tests.harness.checks import assert_agree, assert_same
+from tests.settings_page import PAGE, updated_page
 
 DISABLE = "spark.stoker.disable"
 GROUPED = "SELECT id % 3, sum(id), max(upper(string(id))) FROM range(50) GROUP BY 1"
@@ -93,3 +94,7 @@ def test_malformed_setting_is_named_and_can_be_corrected(session, key, malformed
     assert f"'{malformed}'" in message
     session.execute(f"SET {key} = {valid}")
     assert_agree(session.stock.run(GROUPED), session.run(GROUPED))
+
+
+def test_the_page_of_settings_is_up_to_date(spark):
+    assert PAGE.read_text(encoding="utf-8") == updated_page(spark), "run python -m tests.settings_page"

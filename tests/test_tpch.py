@@ -9,14 +9,14 @@ def sessions():
     return {}
 
 
-@pytest.fixture
-def tpch(spark, sessions):
-    if spark not in sessions:
+@pytest.fixture(params=[0.02, pytest.param(0.1, marks=pytest.mark.long)])
+def tpch(spark, sessions, request):
+    scale = request.param
+    if (spark, scale) not in sessions:
         # The threshold is scaled with the data, so that large tables are still shuffled.
-        sessions[spark] = spark.session({"spark.sql.autoBroadcastJoinThreshold": "200k"}).add_views(
-            tables_of("tpch", 0.02)
-        )
-    return sessions[spark]
+        session = spark.session({"spark.sql.autoBroadcastJoinThreshold": f"{scale * 10_000:.0f}k"})
+        sessions[spark, scale] = session.add_views(tables_of("tpch", scale))
+    return sessions[spark, scale]
 
 
 @pytest.mark.parametrize("name", [f"q{number}" for number in range(1, 23)])

@@ -7,6 +7,7 @@
 #include "ops/shared_join_table.h"
 #include "ops/shuffle_writer.h"
 #include "plan/plan.h"
+#include "replay/replay.h"
 #include "text/numbers.h"
 
 namespace stoker::jni {
@@ -20,10 +21,14 @@ constexpr jint kJniVersionOfJava19 = 0x130000;
 enum Metric : uint8_t { kRows, kNanoseconds, kPeakMemory, kBytes, kHostRows, kSkippedRowGroups, kMetricCount };
 
 struct TaskHandle {
-  TaskHandle(jobject jvm_host, jobject memory, TaskParameters task_parameters)
+  TaskHandle(jobject jvm_host, jobject memory, TaskParameters task_parameters, std::string_view plan,
+             jbyteArray recording_path)
       : host(MakeTaskHost(jvm_host, memory)),
         parameters(std::move(task_parameters)),
-        task(*host),
+        recording(recording_path == nullptr
+                      ? nullptr
+                      : std::make_unique<Recording>(ToBytes(recording_path), *host, plan, parameters)),
+        task(recording == nullptr ? *host : recording->host()),
         output(task.NewContext("StokerColumnarToRow", 0)),
         rows(output.pool) {}
 
@@ -31,6 +36,7 @@ struct TaskHandle {
 
   // Its tables outlive the task, whose operators hold their vectors.
   TaskParameters parameters;
+  std::unique_ptr<Recording> recording;
   Task task;
   Schema output_types;
   OperatorContext& output;
@@ -114,14 +120,16 @@ JNIEXPORT jbyteArray Java_org_stoker_jni_Engine_loadLibrary(JNIEnv* /*env*/, job
 
 JNIEXPORT jlong Java_org_stoker_jni_Engine_createTask(JNIEnv* env, jobject /*engine*/, jbyteArray plan, jobject host,
                                                       jobject memory, jlongArray tables, jint partition,
-                                                      jint first_round_robin) {
+                                                      jint first_round_robin, jbyteArray recording) {
   return Guarded([&] {
     TaskParameters parameters{{}, partition, first_round_robin};
     for (const jlong table : ToLongs(env, tables)) {
       parameters.shared_tables.push_back(table == 0 ? nullptr : *FromHandle<TableHandle>(table));
     }
-    auto handle = std::make_unique<TaskHandle>(host, memory, std::move(parameters));
-    handle->output_types = BuildTask(ToBytes(plan), handle->parameters, handle->task);
+    const std::string plan_bytes = ToBytes(plan);
+    auto handle = std::make_unique<TaskHandle>(host, memory, std::move(parameters), plan_bytes, recording);
+    handle->output_types = BuildTask(plan_bytes, handle->parameters, handle->task);
+    if (handle->recording != nullptr) handle->recording->SaveZones();
     return std::bit_cast<jlong>(handle.release());
   });
 }
@@ -165,6 +173,7 @@ JNIEXPORT jlong Java_org_stoker_jni_Engine_closeTask(JNIEnv* env, jobject /*engi
     Fill(env, metrics, values);
     handle->rows.Free();
     handle->task.Close();
+    if (handle->recording != nullptr) handle->recording->SaveZones();
     return jlong{handle->task.budget().used()};
   });
 }

@@ -127,6 +127,7 @@ std::optional<ScaledDecimal> DigitsOf(T value) {
 }  // namespace
 
 void SetJavaPrintsShortestDigits(bool shortest) { prints_shortest_digits = shortest; }
+bool JavaPrintsShortestDigits() { return prints_shortest_digits; }
 
 std::optional<ScaledDecimal> JavaDigits(double value) { return DigitsOf(value); }
 std::optional<ScaledDecimal> JavaDigits(float value) { return DigitsOf(value); }

@@ -20,6 +20,7 @@ struct ScaledDecimal {
 
 // Double.toString gives the shortest digits only from Java 19 on. Called once, when the library loads.
 void SetJavaPrintsShortestDigits(bool shortest);
+bool JavaPrintsShortestDigits();
 
 // The digits that the running JVM prints, with no trailing zeros. Empty for NaN, the infinities, and the very large and
 // very small numbers that are left to Java.

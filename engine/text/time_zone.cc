@@ -39,6 +39,14 @@ class KnownZones {
     return &*zones_.try_emplace(std::string(name), *std::move(rules)).first;
   }
 
+  std::vector<std::string> Names() {
+    const std::scoped_lock lock(mutex_);
+    std::vector<std::string> names;
+    names.reserve(zones_.size());
+    for (const auto& [name, zone] : zones_) names.push_back(name);
+    return names;
+  }
+
  private:
   TimeZone::Source source_;
   std::mutex mutex_;
@@ -57,6 +65,8 @@ const TimeZone* TimeZone::Find(std::string_view name) {
   if (entry == nullptr || entry->first != name) entry = KnownZones::Instance().Find(name);
   return entry == nullptr ? nullptr : &entry->second;
 }
+
+std::vector<std::string> TimeZone::KnownNames() { return KnownZones::Instance().Names(); }
 
 const TimeZone& TimeZone::Utc() {
   static const auto* const utc = new TimeZone({.offsets = {0}});

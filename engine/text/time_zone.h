@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <string>
 #include <vector>
 
 #include "text/calendar.h"
@@ -30,8 +31,11 @@ class TimeZone {
   // A zone is fetched once and kept for the process, and finding it again is fast enough to do for each row.
   static const TimeZone* Find(std::string_view name);
   static const TimeZone& Utc();
+  static std::vector<std::string> KnownNames();
 
   explicit TimeZone(ZoneRules rules);
+
+  const ZoneRules& rules() const { return rules_; }
 
   int32_t OffsetAt(int64_t instant) const {
     if (rules_.transitions.empty()) return rules_.offsets[0];

@@ -8,7 +8,7 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
-from stoker.commands import advise, doctor, explain, jar, sql, submit
+from stoker.commands import advise, doctor, explain, jar, replay, rollout, sql, submit, verify
 from stoker.errors import StokerError
 
 HEADERS = Path(__file__).resolve().with_name("include")
@@ -17,8 +17,9 @@ HEADERS = Path(__file__).resolve().with_name("include")
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="stoker", description="Runs Spark SQL in a vectorized C++ engine.")
     parser.add_argument("--version", action="version", version=version("stoker"))
+    parser.set_defaults(error_status=1)
     commands = parser.add_subparsers(dest="command", required=True)
-    for module in (sql, explain, advise, doctor, jar):
+    for module in (sql, explain, advise, verify, rollout, doctor, replay, jar):
         command = commands.add_parser(module.__name__.split(".")[-1], help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
         command.set_defaults(run=module.run)
@@ -31,10 +32,12 @@ def _parser() -> argparse.ArgumentParser:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+    error_status = 1
     try:
         if sys.argv[1:2] == ["submit"]:
             submit.run(sys.argv[2:])
         args = _parser().parse_args()
+        error_status = args.error_status
         args.run(args)
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
@@ -43,4 +46,5 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(128 + signal.SIGPIPE)
     except (StokerError, OSError) as error:
-        sys.exit(str(error))
+        print(error, file=sys.stderr)
+        sys.exit(error_status)

@@ -13,7 +13,7 @@ class StokerError(Exception):
     """Its message is all that the user needs."""
 
 
-def _first_line(text: str) -> str:
+def first_line(text: str) -> str:
     line = next((line.strip() for line in text.splitlines() if line.strip()), "")
     line = re.sub(r" SQLSTATE: \w{5}", "", line).rstrip(";")
     return line if len(line) <= LONGEST_LINE else line[:LONGEST_LINE] + "..."
@@ -22,7 +22,7 @@ def _first_line(text: str) -> str:
 def _messages(throwable: Any) -> list[str]:
     messages = []
     while throwable is not None:
-        messages.append(_first_line(throwable.getMessage() or throwable.toString()))
+        messages.append(first_line(throwable.getMessage() or throwable.toString()))
         throwable = throwable.getCause()
     return [message for message in messages if not message.startswith(WRAPPERS)] or messages
 
@@ -31,7 +31,7 @@ def reason_of(error: Exception) -> str:
     """The message of one of Spark's errors, and that of its deepest cause if it says more."""
     throwable = getattr(error, "java_exception", None) or getattr(error, "_origin", None)
     if throwable is None:
-        return _first_line(str(error))
+        return first_line(str(error))
     outermost, *causes = _messages(throwable)
     if not causes or causes[-1] in outermost:
         return outermost

@@ -17,7 +17,7 @@ JARS = "spark.jars"
 PLUGINS = "spark.plugins"
 
 
-def _with_item(listed: str, item: str) -> str:
+def with_item(listed: str, item: str) -> str:
     return ",".join(dict.fromkeys(filter(None, map(str.strip, [*listed.split(","), item]))))
 
 
@@ -29,8 +29,8 @@ def plugin_settings(settings: Mapping[str, str]) -> dict[str, str]:
         logging.getLogger("stoker").warning("Stoker is off, and Spark runs as usual. %s", error)
         return {}
     return {
-        JARS: _with_item(settings.get(JARS, ""), jar.as_uri()),
-        PLUGINS: _with_item(settings.get(PLUGINS, ""), PLUGIN),
+        JARS: with_item(settings.get(JARS, ""), jar.as_uri()),
+        PLUGINS: with_item(settings.get(PLUGINS, ""), PLUGIN),
     }
 
 

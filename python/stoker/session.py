@@ -27,6 +27,7 @@ ALONE = {
     "spark.ui.enabled": "false",
 }
 
+METASTORE_URL = "spark.hadoop.javax.jdo.option.ConnectionURL"
 KEPT_LOGS = 20
 HADOOP_FOLDERS = ("HADOOP_CONF_DIR", "YARN_CONF_DIR")
 CATALOG_SETTING = re.compile(r"catalogImplementation|hive\.metastore\.uri|javax\.jdo\.")
@@ -54,18 +55,20 @@ def _has_catalog(spark: Installation, settings: Mapping[str, str]) -> bool:
 def _embedded_catalog(home: Path) -> dict[str, str]:
     return {
         "spark.sql.warehouse.dir": str(home / "warehouse"),
-        "spark.hadoop.javax.jdo.option.ConnectionURL": f"jdbc:derby:;databaseName={home / 'catalog'};create=true",
+        METASTORE_URL: f"jdbc:derby:;databaseName={home / 'catalog'};create=true",
     }
 
 
-def _settings(spark: Installation, home: Path, chosen: Mapping[str, str]) -> dict[str, str]:
+def command_settings(chosen: Mapping[str, str]) -> dict[str, str]:
+    """All but those that turn the plugin on."""
+    spark = find_spark()
     given = spark.default_settings() | dict(chosen)
     own = {"spark.app.name": "stoker", "spark.ui.showConsoleProgress": "false"}
     if any(spark.home.glob("jars/spark-hive_*.jar")):
         own["spark.sql.catalogImplementation"] = "hive"
     if not _has_catalog(spark, given):
-        own |= _embedded_catalog(home)
-    return own | given | plugin_settings(given)
+        own |= _embedded_catalog(stoker_home())
+    return own | given
 
 
 @contextmanager
@@ -86,9 +89,9 @@ def _output_to(log: Path) -> Iterator[None]:
 
 @contextmanager
 def open_session(chosen: Mapping[str, str], variables: Mapping[str, str]) -> Iterator["SparkSession"]:
-    spark, home = find_spark(), stoker_home()
-    settings, log = _settings(spark, home, chosen), _new_log(home)
-    spark.use_its_pyspark()
+    settings, log = command_settings(chosen), _new_log(stoker_home())
+    settings |= plugin_settings(settings)
+    find_spark().use_its_pyspark()
     from pyspark.sql import SparkSession
 
     # PySpark would print each error a second time, with its trace.
@@ -116,9 +119,9 @@ def open_session(chosen: Mapping[str, str], variables: Mapping[str, str]) -> Ite
 
 
 @contextmanager
-def running(session: "SparkSession", statement: Statement) -> Iterator[None]:
+def running(session: "SparkSession", statement: Statement, warns: bool = True) -> Iterator[None]:
     """Puts the statement's place before an error of Spark's."""
-    if session.conf.get("spark.sql.variable.substitute") == "true":
+    if warns and session.conf.get("spark.sql.variable.substitute") == "true":
         for name in dict.fromkeys(VARIABLE.findall(statement.sql)):
             if session.conf.get(name, None) is None:
                 print(f"{statement.place}: ${{{name}}} is empty. Set it with -d {name}=VALUE", file=sys.stderr)

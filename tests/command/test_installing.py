@@ -7,6 +7,7 @@ import pyspark
 import pytest
 
 from bench.sides import BUILD
+from tests.command.warehouse import NO_HIVE
 
 QUERY = "SELECT sum(id) AS total FROM range(100)"
 
@@ -17,11 +18,15 @@ def new_environment(stoker):
 
 
 def assert_runs_natively(stoker, programs, **variables):
-    arguments = ["sql", "-c", "spark.sql.catalogImplementation=in-memory", "-e", f"{QUERY}; EXPLAIN {QUERY}"]
+    arguments = ["sql", *NO_HIVE, "-e", f"{QUERY}; EXPLAIN {QUERY}"]
     result = stoker(*arguments, program=programs / "stoker", **variables)
     assert "4950" in result.stdout, result.stderr
     assert "StokerHashAggregate" in result.stdout
     assert stoker("jar", program=programs / "stoker", **variables).stdout.startswith(str(programs.parent))
+    verified = stoker(
+        "verify", *NO_HIVE, "-f", stoker.write("job.sql", QUERY), program=programs / "stoker", **variables
+    )
+    assert (verified.returncode, verified.stdout.splitlines()[0]) == (0, "job.sql: equal")
 
 
 def test_the_wheel_runs_on_the_spark_in_spark_home(stoker):

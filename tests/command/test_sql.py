@@ -2,7 +2,7 @@ import json
 
 import pexpect
 
-NO_HIVE = ("--conf", "spark.sql.catalogImplementation=in-memory")
+from tests.command.warehouse import NO_HIVE
 
 JOB = """\ufeff-- The day's load; it has a comment.\r
 SET hivevar:factor=10;\r

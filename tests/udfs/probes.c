@@ -1,4 +1,4 @@
-/* Native functions that probe the interface. VERSION and ODD_TYPE make faulty libraries. */
+/* Native functions that probe the interface. VERSION, ODD_TYPE and CRASHES make faulty libraries. */
 
 #include <stdlib.h>
 #include <stoker_udf.h>
@@ -22,6 +22,9 @@ static const char* echo(const struct ArrowArray* arguments, struct ArrowArray* r
 
 static const char* only_even(const struct ArrowArray* arguments, struct ArrowArray* result) {
   const int64_t* numbers = arguments->children[0]->buffers[1];
+#ifdef CRASHES
+  numbers = NULL;
+#endif
   for (int64_t row = 0; row < arguments->length; ++row) {
     if (numbers[row] % 2 != 0) return "a number is odd";
   }

@@ -15,7 +15,8 @@ from stoker.installation import find_spark
 from stoker.jar import jar_path
 from stoker.session import ALONE, open_session
 
-OLDEST_JAVA = 17
+USUAL_JAVA = 17
+OLDEST_JAVA_OF_SPARK_3 = 8
 OLDEST_GLIBC = (2, 17)
 
 
@@ -29,14 +30,14 @@ def check_java() -> str:
     program = shutil.which("java", path=str(Path(home, "bin")) if home else None)
     if program is None:
         where = f"in JAVA_HOME, which is {home}" if home else "on the PATH"
-        raise StokerError(f"There is no java {where}. Install Java {OLDEST_JAVA}, and set JAVA_HOME to it")
+        raise StokerError(f"There is no java {where}. Install Java {USUAL_JAVA}, and set JAVA_HOME to it")
     said = subprocess.run([program, "-version"], capture_output=True, text=True, check=False).stderr
     found = re.search(r'version "(?:1\.)?(\d+)', said)
     if found is None:
         raise StokerError(f"{program} does not start: {' '.join(said.split())}")
     release = int(found[1])
-    if release < OLDEST_JAVA:
-        raise StokerError(f"{program} is Java {release}. Set JAVA_HOME to Java {OLDEST_JAVA} or later")
+    if release < USUAL_JAVA and not (release >= OLDEST_JAVA_OF_SPARK_3 and find_spark().version.startswith("3.")):
+        raise StokerError(f"{program} is Java {release}. Set JAVA_HOME to Java {USUAL_JAVA} or later")
     return f"{release} at {program}"
 
 

@@ -18,6 +18,10 @@ def add_sql_options(parser: argparse.ArgumentParser) -> None:
     source.add_argument("-e", dest="sql", metavar="SQL", help="the statements")
     source.add_argument("-f", dest="file", type=Path, metavar="FILE", help="a file of statements")
     add_conf_option(parser)
+    add_define_option(parser)
+
+
+def add_define_option(parser: argparse.ArgumentParser) -> None:
     _add_pairs(parser, "--define", "-d", "--hivevar", meaning="what ${KEY} stands for")
 
 

@@ -9,7 +9,7 @@ from stoker import results
 from stoker.commands.options import add_sql_options, statements_of
 from stoker.errors import StokerError
 from stoker.progress import progress_bar
-from stoker.script import Statement
+from stoker.script import STANDARD_INPUT, Statement
 from stoker.session import open_session, running
 
 if TYPE_CHECKING:
@@ -24,7 +24,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     is_typed = args.sql is None and args.file is None and sys.stdin.isatty()
     statements = [] if is_typed else statements_of(args)
-    with open_session(dict(args.conf), dict(args.define)) as session:
+    is_job = args.file is not None and args.file != STANDARD_INPUT
+    # By these a policy knows the job.
+    names = {"spark.app.name": args.file.stem, "spark.stoker.policy.job": str(args.file.absolute())} if is_job else {}
+    with open_session(names | dict(args.conf), dict(args.define)) as session:
         for statement in statements:
             execute(session, statement, args.format)
         if is_typed:

@@ -41,11 +41,16 @@ def with_plugin(arguments: list[str]) -> list[str]:
     return [*arguments[:application], *own, *arguments[application:]]
 
 
-def run(arguments: list[str]) -> NoReturn:
+def spark_submit() -> tuple[str, dict[str, str]]:
+    """The program and its environment."""
     home = find_spark().home
-    program = str(home / "bin" / "spark-submit")
     environment = {"SPARK_HOME": str(home)}
     # PySpark from pip belongs to this Python, which need not be the first on the path.
     if home.is_relative_to(sys.prefix) and "PYSPARK_PYTHON" not in os.environ:
         environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
-    os.execve(program, [program, *with_plugin(arguments)], os.environ | environment)
+    return str(home / "bin" / "spark-submit"), os.environ | environment
+
+
+def run(arguments: list[str]) -> NoReturn:
+    program, environment = spark_submit()
+    os.execve(program, [program, *with_plugin(arguments)], environment)

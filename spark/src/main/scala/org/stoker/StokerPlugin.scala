@@ -1,13 +1,16 @@
 package org.stoker
 
-import java.util.{Collections, Map => JavaMap}
+import java.nio.charset.StandardCharsets.UTF_8
+import java.util.{Collections, Map => JavaMap, Timer, TimerTask}
 
+import org.apache.commons.io.IOUtils
+import org.apache.spark.SparkContext
 import org.apache.spark.api.plugin.{DriverPlugin, ExecutorPlugin, PluginContext, SparkPlugin}
 import org.apache.spark.sql.execution.stoker.files.LateDeletingCommitProtocol
 import org.apache.spark.sql.execution.stoker.planner.StokerExtensions
 import org.apache.spark.sql.execution.stoker.udf.{UdfLibraries, UdfLibrary}
+import org.apache.spark.sql.execution.stoker.ui.StokerTab
 import org.apache.spark.sql.execution.stoker.{Settings, SparkShim}
-import org.apache.spark.{SparkConf, SparkContext}
 import org.slf4j.LoggerFactory
 import org.stoker.jni.Engine
 
@@ -24,18 +27,22 @@ private object Messages {
 
 private class StokerDriverPlugin extends DriverPlugin {
   private val CommitProtocol = "spark.sql.sources.commitProtocolClass"
+  private val PolicyMilliseconds = 10000L
 
   @volatile private var libraries = Seq.empty[UdfLibrary]
+  private var policyWatcher: Option[Timer] = None
 
   override def init(context: SparkContext, plugin: PluginContext): JavaMap[String, String] = {
-    obstacle(context) match {
+    obstacle(context).orElse(obstacleInPolicy(context)) match {
       case Some(reason) => warn(reason)
       case None =>
         Settings.validate(plugin.conf())
         libraries = UdfLibraries.register(Settings.udfLibraries(plugin.conf()), context.hadoopConfiguration)
-        append(plugin.conf(), "spark.sql.extensions", classOf[StokerExtensions].getName)
+        Settings.append(plugin.conf(), "spark.sql.extensions", classOf[StokerExtensions].getName)
         plugin.conf().setIfMissing(CommitProtocol, classOf[LateDeletingCommitProtocol].getName)
-        SparkShim.listSettings.foreach { case (key, value) => append(plugin.conf(), key, value) }
+        SparkShim.listSettings.foreach { case (key, value) => Settings.append(plugin.conf(), key, value) }
+        StokerTab.attach(context)
+        policyWatcher = Settings.policy(plugin.conf()).map(watchPolicy(_, context))
     }
     Collections.emptyMap()
   }
@@ -44,24 +51,39 @@ private class StokerDriverPlugin extends DriverPlugin {
     case Messages.SendLibraries => libraries.map(library => (library.path, library.bytes)).toArray
     // An executor says that it cannot load the engine.
     case reason =>
-      if (StokerExtensions.withdraw()) warn(reason.toString)
+      withdraw(reason.toString)
       null
   }
 
-  private def obstacle(context: SparkContext): Option[String] =
-    if (context.version.startsWith(SparkShim.MinorVersion + ".")) {
-      Engine.loadFailure
-    } else {
-      Some(s"this jar is for Spark ${SparkShim.MinorVersion}, and this is Spark ${context.version}")
+  private def obstacle(context: SparkContext): Option[String] = {
+    val builtFor = IOUtils.toString(getClass.getResource("spark-version"), UTF_8).trim
+    if (context.version.startsWith(builtFor + ".")) Engine.loadFailure
+    else Some(s"this jar is for Spark $builtFor, and this is Spark ${context.version}")
+  }
+
+  private def obstacleInPolicy(context: SparkContext): Option[String] =
+    Settings.policy(context.getConf).flatMap { location =>
+      val job = context.getConf.getOption(Settings.PolicyJob)
+      Policy.read(location, context.hadoopConfiguration).fold(Some(_), _.obstacle(context.appName, job))
     }
+
+  /** A file that is being replaced may be unreadable for a moment, which changes nothing. */
+  private def watchPolicy(location: String, context: SparkContext): Timer = {
+    val look = new TimerTask {
+      override def run(): Unit =
+        Policy.read(location, context.hadoopConfiguration).toOption.flatMap(_.killSwitch).foreach(withdraw)
+    }
+    val timer = new Timer("stoker-policy", true)
+    timer.schedule(look, PolicyMilliseconds, PolicyMilliseconds)
+    timer
+  }
+
+  override def shutdown(): Unit = policyWatcher.foreach(_.cancel())
+
+  private def withdraw(reason: String): Unit = if (StokerExtensions.withdraw()) warn(reason)
 
   private def warn(reason: String): Unit =
     LoggerFactory.getLogger(classOf[StokerPlugin]).warn(s"Stoker is off, and Spark runs as usual: $reason")
-
-  private def append(conf: SparkConf, key: String, value: String): Unit = {
-    val values = conf.get(key, "").split(',').map(_.trim).filter(_.nonEmpty)
-    conf.set(key, (values :+ value).distinct.mkString(","))
-  }
 }
 
 private class StokerExecutorPlugin extends ExecutorPlugin {

@@ -16,14 +16,15 @@ class Engine private () {
   /** Gives each function's name, argument types, result type and whether it aggregates, each ended by a zero byte. */
   @native def loadLibrary(id: Array[Byte], path: Array[Byte]): Array[Byte]
 
-  /** `tables` has a handle, or 0, for each broadcast join of the plan. */
+  /** `tables` has a handle, or 0, for each broadcast join of the plan. `recording` is a path, or null. */
   @native def createTask(
       plan: Array[Byte],
       host: TaskHost,
       memory: MemoryHost,
       tables: Array[Long],
       partition: Int,
-      firstRoundRobinPartition: Int): Long
+      firstRoundRobinPartition: Int,
+      recording: Array[Byte]): Long
 
   /** A run of Spark rows that is valid until the next call, or null at the end. */
   @native def nextRows(task: Long): ByteBuffer

@@ -2,23 +2,47 @@ package org.apache.spark.sql.execution.stoker
 
 import java.util.Locale
 
+import scala.collection.mutable
+
 import org.apache.spark.SparkConf
 import org.apache.spark.network.util.JavaUtils
 import org.apache.spark.sql.internal.SQLConf
 
-/** Stoker's settings. All but the libraries can be changed in a running session. docs/settings.md describes them. */
+final case class Setting(key: String, default: String, isFixedAtStart: Boolean, meaning: String)
+
+/** Stoker's settings. The table in docs/settings.md is generated from them. */
 object Settings {
-  val Enabled = "spark.stoker.enabled"
-  val Disable = "spark.stoker.disable"
-  val MemoryLimit = "spark.stoker.memory.limit"
-  val UdfLibraries = "spark.stoker.udf.libraries"
-  val HiveUdfs = "spark.stoker.udf.hive"
+  private val defined = mutable.ArrayBuffer.empty[Setting]
+
+  val Enabled: String = define("enabled", "`true`")("With `false`, the session's queries run in Spark")
+  val Disable: String = define("disable")("Names of what to leave to Spark, separated by commas")
+  val MemoryLimit: String = define("memory.limit")(
+    "The most [native memory](memory.md) that an executor holds, such as `512m`. A bare number is in megabytes")
+  val UdfLibraries: String = define("udf.libraries", isFixedAtStart = true)(
+    "Shared libraries of [native functions](udfs.md#native-functions), separated by commas")
+  val HiveUdfs: String = define("udf.hive")("Pairs of `HiveClass=native_function`, separated by commas")
+  val Policy: String = define("policy", isFixedAtStart = true)(
+    "The path or Hadoop URL of a [policy](rollout.md#the-policy), which says whether Stoker is on")
+  val PolicyJob: String = define("policy.job", isFixedAtStart = true)(
+    "The job's file, for the policy to see that it has not changed. Needed only if `spark-submit` is not given it")
+  val ReplayFolder: String = define("replay.dir")(
+    "A local folder of each executor, in which a task that fails in the engine is saved for " +
+      "[replay](troubleshooting.md#an-internal-error)")
+
+  def all: Array[Setting] = defined.toArray
 
   def isEnabled(conf: SQLConf): Boolean = parseEnabled(conf.getConfString(Enabled, "true"))
   def disabled(conf: SQLConf): Disabled = new Disabled(conf.getConfString(Disable, ""))
   def memoryLimit(conf: SQLConf): Long = parseLimit(conf.getConfString(MemoryLimit, ""))
 
   def udfLibraries(conf: SparkConf): Seq[String] = listOf(conf.get(UdfLibraries, ""))
+
+  def policy(conf: SparkConf): Option[String] = conf.getOption(Policy).filter(_.trim.nonEmpty)
+  def replayFolder(conf: SQLConf): Option[String] = Some(conf.getConfString(ReplayFolder, "").trim).filter(_.nonEmpty)
+
+  /** Adds to one of Spark's comma-separated settings. */
+  def append(conf: SparkConf, key: String, value: String): Unit =
+    conf.set(key, (listOf(conf.get(key, "")) :+ value).distinct.mkString(","))
 
   /** The native function for each Hive class. */
   def hiveUdfs(conf: SQLConf): Map[String, String] = parseHiveUdfs(conf.getConfString(HiveUdfs, ""))
@@ -27,6 +51,11 @@ object Settings {
     parseHiveUdfs(conf.get(HiveUdfs, ""))
     parseEnabled(conf.get(Enabled, "true"))
     parseLimit(conf.get(MemoryLimit, ""))
+  }
+
+  private def define(name: String, default: String = "none", isFixedAtStart: Boolean = false)(meaning: String) = {
+    defined += Setting(s"spark.stoker.$name", default, isFixedAtStart, meaning)
+    defined.last.key
   }
 
   private def parseEnabled(text: String): Boolean = parse(Enabled, text, "true or false")(_.toBoolean)

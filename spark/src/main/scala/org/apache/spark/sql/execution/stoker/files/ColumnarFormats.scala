@@ -2,9 +2,9 @@ package org.apache.spark.sql.execution.stoker.files
 
 import org.apache.hadoop.conf.Configuration
 import org.apache.orc.OrcConf
+import org.apache.spark.SPARK_VERSION
 import org.apache.spark.sql.catalyst.FileSourceOptions
 import org.apache.spark.sql.execution.datasources.parquet.{ParquetFileFormat, ParquetOptions, ParquetUtils}
-import org.apache.spark.sql.execution.stoker.SparkShim
 import org.apache.spark.sql.execution.stoker.substrait.Types
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types.StructType
@@ -27,7 +27,7 @@ private[files] object ColumnarFormats {
   def parquet(request: FormatRequest): NativeFormat = {
     import request.{conf, wanted}
     val options = new ParquetOptions(request.options, conf)
-    val isSpark3 = SparkShim.MinorVersion.startsWith("3.")
+    val isSpark3 = SPARK_VERSION.startsWith("3.")
     val format = ParquetFormat.newBuilder
       .setDatetimes(RebaseMode.valueOf(options.datetimeRebaseModeInRead.toString))
       .setInt96(RebaseMode.valueOf(options.int96RebaseModeInRead.toString))

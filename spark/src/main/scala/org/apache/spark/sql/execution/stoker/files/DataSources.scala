@@ -9,12 +9,13 @@ import org.apache.spark.sql.catalyst.expressions.{
   Attribute,
   AttributeSet,
   Expression,
-  GenericInternalRow,
   JoinedRow,
+  Literal,
   PlanExpression
 }
 import org.apache.spark.sql.execution.datasources._
 import org.apache.spark.sql.execution.datasources.v2.{BatchScanExec, DataSourceRDDPartition, FileScan}
+import org.apache.spark.sql.execution.stoker.SparkShim
 import org.apache.spark.sql.execution.stoker.runtime.Piece
 import org.apache.spark.sql.execution.{FileSourceScanExec, SparkPlan}
 import org.apache.spark.sql.types.{MapType, StructType}
@@ -102,7 +103,7 @@ private final class RelationSource(override val plan: FileSourceScanExec) extend
     val extractors = plan.relation.fileFormat.fileConstantMetadataExtractors
     partition =>
       partition.asInstanceOf[FilePartition].files.toSeq.map { file =>
-        val metadata = FileFormat.updateMetadataInternalRow(new GenericInternalRow(names.size), names, file, extractors)
+        val metadata = InternalRow.fromSeq(names.map(name => Literal(extractors(name)(file)).value))
         Piece(
           file.copy(partitionValues = new JoinedRow(file.partitionValues, metadata)),
           Some(0),
@@ -144,11 +145,8 @@ private final class BatchSource(scanNode: BatchScanExec) extends DataSourceScan 
     else super.obstacle
 
   override protected def piecesOf: Partition => Seq[Piece] = partition =>
-    partition.asInstanceOf[DataSourceRDDPartition].inputPartitions.flatMap(_.asInstanceOf[FilePartition].files).map {
-      file =>
-        Piece(
-          file,
-          Some(0),
-          new DataSourceRDDPartition(partition.index, Seq(FilePartition(partition.index, Array(file)))))
-    }
+    for {
+      input <- SparkShim.inputsOf(partition.asInstanceOf[DataSourceRDDPartition])
+      file <- input.asInstanceOf[FilePartition].files
+    } yield Piece(file, Some(0), SparkShim.partitionOf(partition.index, FilePartition(partition.index, Array(file))))
 }

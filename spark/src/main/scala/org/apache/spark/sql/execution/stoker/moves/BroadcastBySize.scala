@@ -2,7 +2,7 @@ package org.apache.spark.sql.execution.stoker.moves
 
 import org.apache.spark.sql.catalyst.expressions.{Expression, ExpressionSet}
 import org.apache.spark.sql.catalyst.optimizer.{BuildLeft, BuildRight, BuildSide, JoinSelectionHelper}
-import org.apache.spark.sql.catalyst.plans.logical.{HintInfo, Join, NO_BROADCAST_HASH, PREFER_SHUFFLE_HASH}
+import org.apache.spark.sql.catalyst.plans.logical.Join
 import org.apache.spark.sql.catalyst.plans.physical.ClusteredDistribution
 import org.apache.spark.sql.catalyst.trees.TreeNodeTag
 import org.apache.spark.sql.execution.adaptive.QueryStageExec
@@ -15,6 +15,7 @@ import org.apache.spark.sql.internal.SQLConf
 /** Broadcasts a side that has turned out to fit in memory, if that spares a far larger side its shuffle. */
 object BroadcastBySize extends PlanMove[SparkPlan]("broadcastBySize") with JoinSelectionHelper {
   private val LeastRowsSparedPerRowBuilt = 3
+  private val AdaptiveHints = Set("no_broadcast_hash", "prefer_shuffle_hash")
 
   /** On a join that Spark would have shuffled, and so given every column of its inputs. */
   val WasShuffled: TreeNodeTag[Unit] = TreeNodeTag[Unit]("stoker.wasShuffled")
@@ -48,10 +49,7 @@ object BroadcastBySize extends PlanMove[SparkPlan]("broadcastBySize") with JoinS
   /** By the user. Adaptive execution adds hints too. */
   private def isHinted(join: SparkPlan): Boolean = join.logicalLink.exists {
     case logical: Join =>
-      (logical.hint.leftHint ++ logical.hint.rightHint).exists {
-        case HintInfo(Some(NO_BROADCAST_HASH | PREFER_SHUFFLE_HASH)) => false
-        case _ => true
-      }
+      (logical.hint.leftHint ++ logical.hint.rightHint).exists(!_.strategy.map(_.displayName).exists(AdaptiveHints))
     case _ => false
   }
 

@@ -12,12 +12,14 @@ object SmallSorts extends PlanMove[SparkPlan]("smallSorts") {
 
   override protected def improve(plan: SparkPlan, lowering: Lowering): SparkPlan = {
     val improved = plan.transformUp {
-      case sort @ SortExec(_, true, ShuffleExchangeExec(_: RangePartitioning, input, ENSURE_REQUIREMENTS, _), _)
-          if isSmall(input) =>
-        sort.copy(child = CoalesceExec(1, input))
+      case sort @ SortExec(_, true, shuffle: ShuffleExchangeExec, _) if isForSort(shuffle) && isSmall(shuffle.child) =>
+        sort.copy(child = CoalesceExec(1, shuffle.child))
     }
     if ((improved eq plan) || ValidateRequirements.validate(improved)) improved else plan
   }
+
+  private def isForSort(shuffle: ShuffleExchangeExec): Boolean =
+    shuffle.outputPartitioning.isInstanceOf[RangePartitioning] && shuffle.shuffleOrigin == ENSURE_REQUIREMENTS
 
   // A value that is seeded by its partition would change with the task that computes it.
   private def isSmall(input: SparkPlan): Boolean =

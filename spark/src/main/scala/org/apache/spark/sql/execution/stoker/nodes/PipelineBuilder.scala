@@ -36,6 +36,7 @@ final class PipelineBuilder(conf: SQLConf, root: NodeMetrics)
       tables.toArray,
       nodes.toArray,
       Settings.memoryLimit(conf),
+      Settings.replayFolder(conf),
       hostExpressions)
 
   /** A native node, or a shuffle or a broadcast that one wrote. */

@@ -5,9 +5,10 @@ import java.util.Random
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback
+import org.apache.spark.sql.execution.stoker.SparkShim
 import org.apache.spark.sql.execution.stoker.runtime.NodeMetrics.{HostRows, Rows, Time}
 import org.apache.spark.sql.execution.stoker.substrait.{Messages, Relation}
-import org.apache.spark.sql.execution.{SampleExec, SparkPlan, UnaryExecNode}
+import org.apache.spark.sql.execution.{SparkPlan, UnaryExecNode}
 import org.apache.spark.sql.types.{DataType, LongType}
 import org.apache.spark.util.random.PoissonSampler
 import org.stoker.proto.Generate
@@ -18,7 +19,7 @@ case class StokerSampleExec(lower: Double, upper: Double, withReplacement: Boole
   // Without replacement, Spark's sampler draws the numbers that `rand` does.
   private def draw: Expression = if (withReplacement) PoissonDraw(upper - lower, seed) else new Rand(Literal(seed))
 
-  override protected def sparkEquivalent: SparkPlan = SampleExec(lower, upper, withReplacement, seed, child)
+  override protected def sparkEquivalent: SparkPlan = SparkShim.sampleOf(lower, upper, withReplacement, seed, child)
   override protected def details: Seq[Any] = Seq(lower, upper, draw)
   override protected def metricKeys: Seq[String] = Seq(Rows, Time, HostRows)
   override protected def withNewChildInternal(newChild: SparkPlan): SparkPlan = copy(child = newChild)

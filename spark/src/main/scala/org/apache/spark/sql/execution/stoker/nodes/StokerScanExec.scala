@@ -7,6 +7,7 @@ import org.apache.spark.sql.execution.metric.SQLMetric
 import org.apache.spark.sql.execution.stoker.files.{FileSource, ListedFiles}
 import org.apache.spark.sql.execution.stoker.runtime.{FileSplitRDD, NodeMetrics, ScanLayout}
 import org.apache.spark.sql.execution.stoker.substrait.{Relation, Types}
+import org.apache.spark.sql.execution.stoker.verify.Rehearsal
 import org.apache.spark.sql.execution.{FilterExec, LeafExecNode, SparkPlan}
 import org.apache.spark.sql.types.ArrayType
 import org.apache.spark.util.SerializableConfiguration
@@ -97,9 +98,9 @@ case class StokerScanExec(
 
   private def splits(listed: ListedFiles, columns: Seq[Attribute]): FileSplitRDD = {
     val lines = listed.formats.zipWithIndex.flatMap { case (format, number) => format.lines.map(number -> _) }.toMap
-    // Sending it costs a short query more than its reading does.
+    // Sending it costs a short query more than its reading does. In a rehearsal, a local path may stand for another.
     val hadoopConf =
-      if (listed.areAllLocal && lines.isEmpty) None
+      if (listed.areAllLocal && lines.isEmpty && Rehearsal.onDriver.isEmpty) None
       else Some(session.sessionState.newHadoopConfWithOptions(source.options))
     val layout = ScanLayout(
       scan.output.map(_.dataType).toVector,

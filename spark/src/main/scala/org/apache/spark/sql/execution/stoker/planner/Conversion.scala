@@ -10,11 +10,11 @@ import org.apache.spark.sql.execution.datasources.WriteFilesExec
 import org.apache.spark.sql.execution.exchange.{BroadcastExchangeExec, ENSURE_REQUIREMENTS, ShuffleExchangeExec}
 import org.apache.spark.sql.execution.joins._
 import org.apache.spark.sql.execution.python.stoker.PythonCall
-import org.apache.spark.sql.execution.stoker.Settings
 import org.apache.spark.sql.execution.stoker.files.FileSource
 import org.apache.spark.sql.execution.stoker.moves.{AggregateMoves, PartialGroupLimits}
 import org.apache.spark.sql.execution.stoker.nodes._
 import org.apache.spark.sql.execution.stoker.substrait.Lowering
+import org.apache.spark.sql.execution.stoker.{Settings, SparkShim}
 import org.apache.spark.sql.execution.window.{WindowExec, WindowGroupLimitExec}
 import org.apache.spark.sql.internal.SQLConf
 
@@ -117,8 +117,9 @@ final class Conversion(conf: SQLConf) {
       case expand: ExpandExec => StokerExpandExec(expand.projections, expand.output, orderMatters, inputs.head)
       case GenerateExec(generator, kept, outer, generated, _) =>
         StokerGenerateExec(generator, kept, outer, generated, inputs.head)
-      case SampleExec(lower, upper, withReplacement, seed, _) =>
-        StokerSampleExec(lower, upper, withReplacement, seed, inputs.head)
+      case sample: SampleExec =>
+        import sample.{lowerBound, upperBound, withReplacement}
+        StokerSampleExec(lowerBound, upperBound, withReplacement, SparkShim.seedOf(sample), inputs.head)
       case _: UnionExec => StokerUnionExec(inputs, plan.outputPartitioning)
       case CoalesceExec(partitions, _) => StokerCoalesceExec(partitions, inputs.head)
       case CachedScan(scan) => StokerCachedScanExec(scan)

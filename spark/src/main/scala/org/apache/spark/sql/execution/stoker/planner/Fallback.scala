@@ -44,13 +44,12 @@ object Fallback extends AdaptiveSparkPlanHelper {
 
   private def hasBegun(plan: SparkPlan) = plan.isInstanceOf[QueryStageExec] || plan.isInstanceOf[StokerExec]
 
+  private[stoker] def reasonOf(node: SparkPlan): Option[String] =
+    node.getTagValue(Reason).filterNot(_ => node.isInstanceOf[StokerExec]).map(why => s"${node.nodeName.trim}: $why")
+
   private[stoker] def reasonsIn(plan: SparkPlan): Seq[String] = flatMap(plan) { node =>
-    val own = node
-      .getTagValue(Reason)
-      .filterNot(_ => node.isInstanceOf[StokerExec])
-      .map(reason => s"${node.nodeName.trim}: $reason")
     val subqueries = node.subqueries.flatMap(_.children)
-    own.toSeq ++ subqueries.flatMap(subquery => reasonsIn(previewOf(subquery).getOrElse(subquery)))
+    reasonOf(node).toSeq ++ subqueries.flatMap(subquery => reasonsIn(previewOf(subquery).getOrElse(subquery)))
   }
 
   // The others only move or label rows.

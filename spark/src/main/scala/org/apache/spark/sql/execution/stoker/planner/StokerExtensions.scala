@@ -8,6 +8,7 @@ import org.apache.spark.sql.catalyst.expressions.ExpressionInfo
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.execution.stoker.moves.{BroadcastBySize, JoinFilters, JoinOrder, SmallSorts}
 import org.apache.spark.sql.execution.stoker.udf.{NativeUdf, ReplaceHiveFunctions, UdfLibraries}
+import org.apache.spark.sql.execution.stoker.ui.StokerConverted
 import org.apache.spark.sql.execution.stoker.{Settings, SparkShim}
 import org.apache.spark.sql.execution.{ColumnarRule, SparkPlan}
 import org.apache.spark.sql.internal.SQLConf
@@ -18,7 +19,11 @@ class StokerExtensions extends (SparkSessionExtensions => Unit) {
     extensions.injectColumnar { session =>
       new ColumnarRule {
         override val preColumnarTransitions: Rule[SparkPlan] = new Rule[SparkPlan] {
-          override def apply(plan: SparkPlan): SparkPlan = StokerExtensions.toNative(plan, session.sessionState.conf)
+          override def apply(plan: SparkPlan): SparkPlan = {
+            val converted = StokerExtensions.toNative(plan, session.sessionState.conf)
+            StokerConverted.post(session.sparkContext, converted)
+            converted
+          }
         }
       }
     }

@@ -1,5 +1,6 @@
 package org.apache.spark.sql.execution.stoker.runtime
 
+import java.nio.charset.StandardCharsets.UTF_8
 import java.nio.file.{Files, Paths}
 
 import scala.collection.mutable
@@ -77,7 +78,7 @@ object ExecutorMemory {
     }
 
   private def residentBytes: Long = {
-    val status = Files.readString(Paths.get("/proc/self/status"))
+    val status = new String(Files.readAllBytes(Paths.get("/proc/self/status")), UTF_8)
     "VmRSS:\\s*(\\d+) kB".r.findFirstMatchIn(status).fold(0L)(_.group(1).toLong * 1024)
   }
 }

@@ -7,6 +7,7 @@ import java.nio.file.{InvalidPathException, Paths}
 import scala.collection.JavaConverters._
 
 import org.apache.hadoop.conf.Configuration
+import org.apache.hadoop.fs.LocalFileSystem
 import org.apache.spark.broadcast.Broadcast
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
@@ -122,8 +123,12 @@ final class FileSplitRDD(sparkScan: RDD[InternalRow], piecesOf: Partition => Seq
         val path = current.file.toPath
         layout.lines.get(format).filter(_.needsDecoding(path, hadoopConf)) match {
           case Some(lines) => text = lines.decode(current.file, hadoopConf)
-          case None if path.toUri.getScheme == "file" => open = Some(new LocalFile(Paths.get(path.toUri.getPath)))
-          case None => open = Some(new HadoopFile(path, hadoopConf))
+          case None if layout.hadoopConf.isEmpty => open = Some(new LocalFile(Paths.get(path.toUri.getPath)))
+          case None =>
+            open = Some(path.getFileSystem(hadoopConf) match {
+              case local: LocalFileSystem => new LocalFile(local.pathToFile(path).toPath)
+              case _ => new HadoopFile(path, hadoopConf)
+            })
         }
       } catch {
         case _: IOException | _: InvalidPathException =>

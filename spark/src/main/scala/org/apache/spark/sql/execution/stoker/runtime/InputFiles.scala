@@ -125,7 +125,8 @@ private final class LocalFile(path: LocalPath) extends OpenFile {
       val stop = (start + pieceBytes).min(length)
       crc.reset()
       if (start >= offset && stop <= end) {
-        crc.update(bytes.limit((stop - offset).toInt).position((start - offset).toInt))
+        bytes.limit((stop - offset).toInt).position((start - offset).toInt)
+        crc.update(bytes)
       } else {
         crc.update(readFully(data, start, ByteBuffer.allocate((stop - start).toInt)))
       }
@@ -146,5 +147,6 @@ private object LocalFile {
       if (channel.read(target, offset + target.position()) < 0) throw new EOFException("the file ends too early")
     }
     target.flip()
+    target
   }
 }

@@ -11,6 +11,7 @@ import scala.collection.mutable
 import org.apache.spark.internal.config
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow
 import org.apache.spark.sql.errors.QueryExecutionErrors
+import org.apache.spark.sql.execution.stoker.Settings
 import org.apache.spark.{SparkEnv, SparkException, SparkRuntimeException, TaskContext, TaskKilledException}
 import org.stoker.jni._
 
@@ -33,6 +34,7 @@ final class NativeTask(
   private val engine = Engine.instance
   private val resources = TaskResources.of(context)
   private val memory = new resources.Reservation(pipeline.memoryLimit, reclaim)
+  private val recording = pipeline.replayFolder.map(new Recording(_, context))
   private val tables = pipeline.tables.map(SharedTables.acquire)
   private val lock = new ReentrantLock
   private var handle = 0L
@@ -83,6 +85,7 @@ final class NativeTask(
     val leaked = if (task == 0L) 0L else engine.closeTask(task, metrics)
     for ((node, index) <- pipeline.nodes.zipWithIndex) node.add(metrics, index * Engine.Metric.maxId)
     memory.close()
+    recording.foreach(_.close())
     tables.foreach(_.release())
     sources.values.collect { case closeable: AutoCloseable => closeable }.foreach(_.close())
     if (leaked != 0 && SparkEnv.get.conf.get(config.UNSAFE_EXCEPTION_ON_MEMORY_LEAK)) {
@@ -101,14 +104,18 @@ final class NativeTask(
     isAtRest = false
     try {
       if (handle == 0L) {
-        val shared = tables.map(_.handle(context))
-        handle = engine.createTask(pipeline.plan, Host, memory, shared, partitionIndex, firstRoundRobinPartition)
+        // A table that another task has built would not be in the recording.
+        val shared = tables.map(table => if (recording.isEmpty) table.handle(context) else 0L)
+        val path = recording.map(_.path).orNull
+        handle = engine.createTask(pipeline.plan, Host, memory, shared, partitionIndex, firstRoundRobinPartition, path)
       }
       val result = body(handle)
       isAtRest = true
       result
     } catch {
-      case failure: EngineException => throw inSparksTerms(failure)
+      case failure: EngineException =>
+        recording.foreach(_.keep())
+        throw inSparksTerms(failure)
     }
   }
 
@@ -136,7 +143,9 @@ final class NativeTask(
     case EngineException.OutOfMemory =>
       new SparkException(s"${failure.getMessage}. Raise spark.executor.memory, or make the values smaller.")
     case EngineException.Io => new IOException(failure.getMessage)
-    case _ => SparkException.internalError(s"Stoker failed: ${failure.getMessage}", failure)
+    case _ =>
+      val advice = if (recording.isEmpty) s". To save the task for replay, set ${Settings.ReplayFolder}" else ""
+      SparkException.internalError(s"Stoker failed: ${failure.getMessage}$advice", failure)
   }
 
   private object Host extends TaskHost {

@@ -34,16 +34,22 @@ object NodeMetrics {
   /** For an operator that holds rows. */
   val Stateful: Seq[String] = Seq(Rows, Time, HostRows, PeakMemory, HeapSpill, DiskSpill)
 
+  val Titles: Map[String, String] = Map(
+    Rows -> "number of output rows",
+    Time -> "native time",
+    PeakMemory -> "peak memory",
+    Bytes -> "data size",
+    HostRows -> "rows left to Spark",
+    SkippedRowGroups -> "row groups skipped",
+    HeapSpill -> "spilled to heap",
+    DiskSpill -> "spilled to disk"
+  )
+
   def create(context: SparkContext, keys: Seq[String]): Map[String, SQLMetric] = keys.map { key =>
     key -> (key match {
-      case Rows => SQLMetrics.createMetric(context, "number of output rows")
-      case Time => SQLMetrics.createNanoTimingMetric(context, "native time")
-      case PeakMemory => SQLMetrics.createSizeMetric(context, "peak memory")
-      case Bytes => SQLMetrics.createSizeMetric(context, "data size")
-      case HostRows => SQLMetrics.createMetric(context, "rows left to Spark")
-      case SkippedRowGroups => SQLMetrics.createMetric(context, "row groups skipped")
-      case HeapSpill => SQLMetrics.createSizeMetric(context, "spilled to heap")
-      case DiskSpill => SQLMetrics.createSizeMetric(context, "spilled to disk")
+      case Rows | HostRows | SkippedRowGroups => SQLMetrics.createMetric(context, Titles(key))
+      case Time => SQLMetrics.createNanoTimingMetric(context, Titles(key))
+      case _ => SQLMetrics.createSizeMetric(context, Titles(key))
     })
   }.toMap
 }

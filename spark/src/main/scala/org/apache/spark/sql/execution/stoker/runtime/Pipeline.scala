@@ -32,6 +32,7 @@ final class Pipeline(
     val tables: Array[TableRecipe],
     val nodes: Array[NodeMetrics],
     val memoryLimit: Long,
+    val replayFolder: Option[String],
     @transient private val expressions: Array[HostExpression])
     extends Serializable {
 

@@ -2,10 +2,11 @@ package org.apache.spark.sql.execution.stoker.runtime
 
 import java.io.{ByteArrayInputStream, ByteArrayOutputStream, File, IOException, RandomAccessFile}
 import java.nio.ByteBuffer
-import java.util.zip.CRC32C
+import java.util.zip.CRC32
 
 import scala.collection.mutable
 
+import org.apache.commons.io.IOUtils
 import org.apache.spark.memory.{MemoryConsumer, MemoryMode}
 import org.apache.spark.util.Utils
 import org.apache.spark.{SparkEnv, TaskContext}
@@ -148,7 +149,7 @@ private object SpillStore {
   def footprint(chunk: Array[Byte]): Long = chunk.length + ArrayOverhead
 
   def checksum(bytes: Array[Byte]): Int = {
-    val crc = new CRC32C
+    val crc = new CRC32
     crc.update(bytes)
     crc.getValue.toInt
   }
@@ -163,7 +164,7 @@ private object SpillStore {
 
   def decrypt(stored: Array[Byte]): Array[Byte] = if (SparkEnv.get.serializerManager.encryptionEnabled) {
     Utils.tryWithResource(SparkEnv.get.serializerManager.wrapForEncryption(new ByteArrayInputStream(stored)))(
-      _.readAllBytes())
+      IOUtils.toByteArray(_))
   } else {
     stored
   }

@@ -6,6 +6,8 @@ import java.util.Arrays
 
 import scala.reflect.ClassTag
 
+import org.apache.commons.io.IOUtils
+import org.apache.commons.io.input.BoundedInputStream
 import org.apache.spark.serializer.{DeserializationStream, SerializationStream, Serializer, SerializerInstance}
 
 /** The first fields of engine/io/block_format.h. */
@@ -58,13 +60,16 @@ private object BlockSerializer {
 
   /** A block that is cut short, or has an impossible size, comes back as it is for the engine to reject. */
   def read(in: InputStream): Array[Byte] = {
-    val header = in.readNBytes(Block.HeaderBytes)
+    val header = readAtMost(in, new Array[Byte](Block.HeaderBytes), 0)
     if (header.isEmpty) throw new EOFException
     if (header.length < Block.HeaderBytes || Block.size(header) < Block.HeaderBytes) return header
     val size = Block.size(header)
-    if (size > TrustedSize) return Array.concat(header, in.readNBytes(size - Block.HeaderBytes))
-    val block = Arrays.copyOf(header, size)
-    val length = Block.HeaderBytes + in.readNBytes(block, Block.HeaderBytes, size - Block.HeaderBytes)
-    if (length == size) block else Arrays.copyOf(block, length)
+    if (size <= TrustedSize) readAtMost(in, Arrays.copyOf(header, size), Block.HeaderBytes)
+    else Array.concat(header, IOUtils.toByteArray(new BoundedInputStream(in, (size - Block.HeaderBytes).toLong)))
+  }
+
+  private def readAtMost(in: InputStream, target: Array[Byte], start: Int): Array[Byte] = {
+    val length = start + IOUtils.read(in, target, start, target.length - start)
+    if (length == target.length) target else Arrays.copyOf(target, length)
   }
 }

@@ -3,8 +3,8 @@ package org.apache.spark.sql.execution.stoker.shuffle
 import org.apache.spark.internal.config
 import org.apache.spark.rdd.{DeterministicLevel, RDD}
 import org.apache.spark.scheduler.MapStatus
+import org.apache.spark.shuffle.ShuffleWriteMetricsReporter
 import org.apache.spark.shuffle.sort.SortShuffleManager
-import org.apache.spark.shuffle.{IndexShuffleBlockResolver, ShuffleWriteMetricsReporter}
 import org.apache.spark.sql.execution.metric.{SQLMetric, SQLShuffleWriteMetricsReporter}
 import org.apache.spark.sql.execution.stoker.ShuffleWriteProcessorShim
 import org.apache.spark.sql.execution.stoker.runtime.{NativeTask, Pipeline, PipelineRDD}
@@ -89,7 +89,7 @@ final class BlockWriteProcessor(metrics: Map[String, SQLMetric]) extends Shuffle
       dependency: ShuffleDependency[_, _, _],
       mapId: Long,
       reporter: ShuffleWriteMetricsReporter): MapStatus = {
-    val resolver = SparkEnv.get.shuffleManager.shuffleBlockResolver.asInstanceOf[IndexShuffleBlockResolver]
+    val resolver = SparkEnv.get.shuffleManager.asInstanceOf[SortShuffleManager].shuffleBlockResolver
     val lengths = new Array[Long](dependency.partitioner.numPartitions)
     val temporary = resolver.createTempFile(resolver.getDataFile(dependency.shuffleId, mapId))
     try {

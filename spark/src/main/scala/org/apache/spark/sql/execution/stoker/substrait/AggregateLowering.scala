@@ -12,7 +12,7 @@ import org.apache.spark.sql.types._
  * One of the engine's accumulators. If it `merges`, its arguments are the columns of a state. `valueType` is the type
  * of what it accumulates, and `onHost` is what it may ask Spark to evaluate.
  */
-final case class Measure(
+final case class NativeMeasure(
     name: String,
     arguments: Seq[Expression],
     valueType: DataType,
@@ -32,19 +32,19 @@ final class AggregateCall(aggregate: AggregateExpression, lowering: AggregateLow
   val incoming: Seq[Attribute] = function.inputAggBufferAttributes
 
   /** The state columns of a measure of the function's input. When the call merges, `state` is fed in its place. */
-  def accumulate(measure: Measure, state: Seq[Expression] = incoming): Seq[Attribute] =
+  def accumulate(measure: NativeMeasure, state: Seq[Expression] = incoming): Seq[Attribute] =
     if (merges) lowering.stateOf(measure.copy(arguments = state, merges = true)) else add(measure)
 
   /** Feeds the measure its own arguments in every mode. */
-  def add(measure: Measure): Seq[Attribute] =
+  def add(measure: NativeMeasure): Seq[Attribute] =
     lowering.stateOf(measure.copy(filter = aggregate.filter.filter(_ => !merges)))
 }
 
 /** Expresses Spark's aggregate functions in the engine's accumulators, which functions may share. */
 final class AggregateLowering {
-  private val states = mutable.ArrayBuffer.empty[(Measure, Seq[Attribute])]
+  private val states = mutable.ArrayBuffer.empty[(NativeMeasure, Seq[Attribute])]
 
-  def measures: Seq[Measure] = states.map(_._1).toList
+  def measures: Seq[NativeMeasure] = states.map(_._1).toList
 
   /** The columns that the engine outputs after the keys. */
   def stateColumns: Seq[Attribute] = states.flatMap(_._2).toList
@@ -70,7 +70,12 @@ final class AggregateLowering {
     val item = detached.itemOfRow(operands)
     val onHost = Some(HostExpression(step, types.size))
     stateOf(
-      Measure(AggregateLowering.Running, Seq(item), function.dataType, Seq(function.dataType), onHost = onHost)).head
+      NativeMeasure(
+        AggregateLowering.Running,
+        Seq(item),
+        function.dataType,
+        Seq(function.dataType),
+        onHost = onHost)).head
   }
 
   private def bridged(call: AggregateCall): Seq[Expression] = {
@@ -80,13 +85,18 @@ final class AggregateLowering {
     val itemsType = ArrayType(detached.itemType, containsNull = false)
     val fold = FoldedAggregate(detached, BoundReference(0, itemsType, nullable = false), finishes = false)
     val measure =
-      Measure(Lowered.Bridge, Seq(item), detached.itemType, Seq(itemsType), onHost = Some(HostExpression(fold, 1)))
+      NativeMeasure(
+        Lowered.Bridge,
+        Seq(item),
+        detached.itemType,
+        Seq(itemsType),
+        onHost = Some(HostExpression(fold, 1)))
     val folded = FoldedAggregate(detached, call.add(measure).head, call.isFinal)
     if (call.isFinal) Seq(folded) else call.incoming.indices.map(GetStructField(GetStructField(folded, 0), _))
   }
 
-  private[substrait] def stateOf(measure: Measure): Seq[Attribute] = {
-    def identity(of: Measure) =
+  private[substrait] def stateOf(measure: NativeMeasure): Seq[Attribute] = {
+    def identity(of: NativeMeasure) =
       of.copy(arguments = of.arguments.map(_.canonicalized), filter = of.filter.map(_.canonicalized))
     val canShare = (measure.arguments ++ measure.filter).forall(_.deterministic)
     states

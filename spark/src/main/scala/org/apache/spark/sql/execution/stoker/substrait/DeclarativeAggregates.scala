@@ -36,7 +36,7 @@ private final class DeclarativeAggregates(call: AggregateCall, function: Declara
   private def asItIs(name: String) = call.accumulate(measure(name, function.children, incoming).copy(options = options))
 
   private def measure(name: String, input: Seq[Expression], state: Seq[Expression]) =
-    Measure(name, input, state.head.dataType, state.map(_.dataType))
+    NativeMeasure(name, input, state.head.dataType, state.map(_.dataType))
 
   private def accumulate(name: String, input: Seq[Expression], state: Seq[Expression]) =
     call.accumulate(measure(name, input, state), state)

@@ -47,7 +47,8 @@ private final class ImperativeAggregates(call: AggregateCall) {
       arguments: Seq[Expression] = Seq(input),
       options: Map[String, String] = Map.empty,
       onHost: Option[HostExpression] = None): Seq[Expression] =
-    call.accumulate(Measure(name, arguments, arguments.head.dataType, call.incoming.map(_.dataType), options, onHost))
+    call.accumulate(
+      NativeMeasure(name, arguments, arguments.head.dataType, call.incoming.map(_.dataType), options, onHost))
 
   /** The constants are further arguments of the function's kernel. */
   private def finish(buffer: Seq[Expression], constants: Literal*): Seq[Expression] =
@@ -78,7 +79,7 @@ private final class ImperativeAggregates(call: AggregateCall) {
   private def collection: Seq[Expression] = {
     val state = if (call.isFinal) function.dataType else BinaryType
     call.accumulate(
-      Measure(function.nodeName, Seq(input), input.dataType, Seq(state), Map("final" -> call.isFinal.toString)))
+      NativeMeasure(function.nodeName, Seq(input), input.dataType, Seq(state), Map("final" -> call.isFinal.toString)))
   }
 
   private def listAgg: Seq[Expression] = {

@@ -99,7 +99,11 @@ class PlanWriter(val lowering: Lowering) {
     withoutKeys(keyed.copy(rel = if (limit < 0) sorted else Messages.fetch(sorted, limit, offset)), input.output)
   }
 
-  def aggregate(input: Relation, keys: Seq[Expression], measures: Seq[Measure], options: AggregateOptions): Rel = {
+  def aggregate(
+      input: Relation,
+      keys: Seq[Expression],
+      measures: Seq[NativeMeasure],
+      options: AggregateOptions): Rel = {
     val relation = AggregateRel.newBuilder
       .setInput(input.rel)
       .addGroupings(keys.indices.foldLeft(AggregateRel.Grouping.newBuilder)(_.addExpressionReferences(_)))
@@ -113,7 +117,7 @@ class PlanWriter(val lowering: Lowering) {
     Rel.newBuilder.setAggregate(relation).build
   }
 
-  def aggregateFunction(measure: Measure, input: Relation): AggregateFunction = {
+  def aggregateFunction(measure: NativeMeasure, input: Relation): AggregateFunction = {
     import AggregationPhase._
     val function = AggregateFunction.newBuilder
       .setFunctionReference(anchorOf(measure.name))

@@ -48,7 +48,11 @@ object WindowCall {
     override def arguments: Seq[Expression] = Seq(input)
   }
 
-  final case class Aggregate(frame: (Edge, Edge), measures: Seq[Measure], states: Seq[Attribute], result: Expression)
+  final case class Aggregate(
+      frame: (Edge, Edge),
+      measures: Seq[NativeMeasure],
+      states: Seq[Attribute],
+      result: Expression)
       extends WindowCall {
     override def arguments: Seq[Expression] = measures.flatMap(_.arguments)
     def isRunning: Boolean = frame._1 == Edge.Unbounded && frame._2 != Edge.Unbounded

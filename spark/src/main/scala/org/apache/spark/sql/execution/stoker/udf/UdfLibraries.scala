@@ -5,6 +5,7 @@ import java.nio.charset.StandardCharsets.UTF_8
 import java.nio.file.Files
 import java.util.{Locale, UUID}
 
+import org.apache.commons.io.IOUtils
 import org.apache.hadoop.conf.Configuration
 import org.apache.hadoop.fs.Path
 import org.apache.spark.sql.catalyst.parser.{CatalystSqlParser, ParseException}
@@ -74,7 +75,7 @@ object UdfLibraries {
   private def read(path: String, hadoop: Configuration): Array[Byte] =
     try {
       val file = new Path(Utils.resolveURI(path))
-      Utils.tryWithResource(file.getFileSystem(hadoop).open(file))(_.readAllBytes())
+      Utils.tryWithResource(file.getFileSystem(hadoop).open(file))(IOUtils.toByteArray(_))
     } catch {
       case _: FileNotFoundException => throw refusal(path, "there is no such file")
       case failure: IOException => throw refusal(path, s"it cannot be read: ${failure.getMessage}")

@@ -1,0 +1,133 @@
+package org.apache.spark.sql.execution.stoker.verify
+
+import java.lang.reflect.{InvocationHandler, InvocationTargetException, Method, Proxy}
+import java.util.Locale
+
+import scala.collection.mutable
+
+import org.apache.commons.lang3.reflect.FieldUtils
+import org.apache.hadoop.conf.Configuration
+import org.apache.spark.SparkConf
+import org.apache.spark.sql.catalyst.catalog._
+import org.apache.spark.sql.internal.{SQLConf, SharedState}
+
+/**
+ * Stands in for the metastore, which it only reads. Before the job first changes a table or a function, that is copied
+ * to a catalog in memory, which answers for it from then on. Its files keep their paths.
+ */
+final class ScratchCatalog(conf: SparkConf, hadoop: Configuration, refuse: String => Nothing) {
+  import ScratchCatalog._
+
+  private val scratch = new ScratchTables(conf, hadoop)
+  private val taken = mutable.LinkedHashSet.empty[Entry]
+  private var real: ExternalCatalog = _
+
+  /** The tables that the job has made or changed, with their partitions. */
+  def tables: Seq[(CatalogTable, Seq[CatalogTablePartition])] = synchronized {
+    taken.toSeq.collect {
+      case Table(database, name) if scratch.tableExists(database, name) =>
+        (scratch.getTable(database, name), scratch.listPartitions(database, name))
+    }
+  }
+
+  def willWrite(table: CatalogTable): Unit = synchronized(take(Table(table.database, table.identifier.table)))
+
+  /** Spark has no hook for this, and `saveAsTable` drops a table with no plan that a rule could see. */
+  def install(state: SharedState): Unit = synchronized {
+    // The session's own settings are not built yet, and asking for them would lead back here.
+    val settings = new SQLConf
+    SQLConf.mergeSparkConf(settings, state.conf)
+    val present = SQLConf.withExistingConf(settings) {
+      ScratchFileSystem.withRealFiles(state.hadoopConf)(state.externalCatalog)
+    }
+    if (!present.isInstanceOf[StandIn]) {
+      real = present.unwrapped
+      val handler: InvocationHandler = (_, method, arguments) => answer(method, Option(arguments).toSeq.flatten)
+      val proxy = Proxy.newProxyInstance(getClass.getClassLoader, Array(classOf[ExternalCatalog]), handler)
+      FieldUtils.writeField(state, "externalCatalog", new StandIn(proxy.asInstanceOf[ExternalCatalog], real), true)
+    }
+  }
+
+  // By the methods' names, since each release of Spark has other methods.
+  private def answer(method: Method, arguments: Seq[AnyRef]): AnyRef = synchronized {
+    def ask(catalog: ExternalCatalog) =
+      try method.invoke(catalog, arguments: _*)
+      catch { case failure: InvocationTargetException => throw failure.getCause }
+    def namesIn(catalog: ExternalCatalog) = ask(catalog).asInstanceOf[Seq[String]]
+    def merged(entry: String => Entry) = {
+      val database = arguments.head.toString
+      val reals = if (taken(Database(database))) Nil else namesIn(real).filterNot(name => taken(entry(name)))
+      reals ++ (if (scratch.databaseExists(database)) namesIn(scratch) else Nil)
+    }
+    (method.getName, arguments) match {
+      case ("listDatabases", _) => (namesIn(real) ++ namesIn(scratch)).distinct.sorted
+      case ("listTables" | "listViews", (database: String) +: _) => merged(Table(database, _))
+      case ("listFunctions", (database: String) +: _) => merged(Function(database, _))
+      case ("getTablesByName", Seq(database: String, names: Seq[_])) =>
+        names.map(_.toString).flatMap(name => ownerOf(Table(database, name)).getTablesByName(database, Seq(name)))
+      case (Reading(), _) => ask(ownerOf(subjectOf(method, arguments)))
+      case _ =>
+        take(subjectOf(method, arguments))
+        if (method.getName == "renameTable") take(Table(arguments.head.toString, arguments(2).toString))
+        ask(scratch)
+    }
+  }
+
+  private def ownerOf(entry: Entry) = if (taken(entry) || taken(Database(entry.database))) scratch else real
+
+  private def take(entry: Entry): Unit = {
+    if (ownerOf(entry) == real && real.databaseExists(entry.database)) copy(entry) else taken += entry
+  }
+
+  private def copy(entry: Entry): Unit = {
+    scratch.createDatabase(real.getDatabase(entry.database), ignoreIfExists = true)
+    entry match {
+      case Table(database, name) if real.tableExists(database, name) =>
+        val table = real.getTable(database, name)
+        scratch.createTable(table, ignoreIfExists = false)
+        if (table.partitionColumnNames.nonEmpty && table.tableType != CatalogTableType.VIEW) {
+          scratch.createPartitions(database, name, real.listPartitions(database, name), ignoreIfExists = false)
+        }
+      case Function(database, name) if real.functionExists(database, name) =>
+        scratch.createFunction(database, real.getFunction(database, name))
+      case _ =>
+    }
+    if (!entry.isInstanceOf[Database]) taken += entry
+  }
+
+  private def subjectOf(method: Method, arguments: Seq[AnyRef]): Entry = {
+    val subject = arguments match {
+      case (table: CatalogTable) +: _ => Table(table.database, table.identifier.table)
+      case (database: CatalogDatabase) +: _ => Database(database.name)
+      case Seq(database: String, function: CatalogFunction) => Function(database, function.identifier.funcName)
+      case (database: String) +: (name: String) +: _ =>
+        if (method.getName.toLowerCase(Locale.ROOT).contains("function")) Function(database, name)
+        else Table(database, name)
+      case (database: String) +: _ => Database(database)
+      case _ => refuse(s"it calls the metastore's ${method.getName}")
+    }
+    val changesDatabase = Set("dropDatabase", "alterDatabase")(method.getName)
+    if (changesDatabase && ownerOf(subject) == real && real.databaseExists(subject.database)) {
+      refuse(s"it changes the database ${subject.database}, which it did not make")
+    }
+    subject
+  }
+}
+
+private object ScratchCatalog {
+  sealed trait Entry { def database: String }
+
+  /** It is taken only if the job made it. */
+  final case class Database(database: String) extends Entry
+  final case class Table(database: String, name: String) extends Entry
+  final case class Function(database: String, name: String) extends Entry
+
+  // The current database is a matter of the client alone.
+  private val Reading = "(?:get|list).*|.*Exists|setCurrentDatabase".r
+
+  /** Hive's writers unwrap the catalog to learn Hive's version. */
+  private final class StandIn(proxy: ExternalCatalog, real: ExternalCatalog)
+      extends ExternalCatalogWithListener(proxy) {
+    override def unwrapped: ExternalCatalog = real
+  }
+}

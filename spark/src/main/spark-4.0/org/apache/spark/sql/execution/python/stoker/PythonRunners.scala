@@ -1,0 +1,58 @@
+package org.apache.spark.sql.execution.python.stoker
+
+import java.io.DataOutputStream
+
+import org.apache.arrow.vector.types.pojo.Schema
+import org.apache.spark.JobArtifactSet
+import org.apache.spark.api.python.ChainedPythonFunctions
+import org.apache.spark.sql.classic.SparkSession
+import org.apache.spark.sql.execution.metric.SQLMetric
+import org.apache.spark.sql.execution.python.EvalPythonExec.ArgumentMetadata
+import org.apache.spark.sql.execution.python._
+import org.apache.spark.sql.types.StructType
+import org.apache.spark.sql.util.ArrowUtils
+
+abstract class PythonRunners(session: SparkSession, metrics: Map[String, SQLMetric]) extends Serializable {
+  @transient private val conf = session.sessionState.conf
+  private val zone = conf.sessionLocalTimeZone
+  private val settings = ArrowPythonRunner.getPythonRunnerConfMap(conf)
+  private val jars = JobArtifactSet.getCurrentJobArtifactState.map(_.uuid)
+  private val profiler = conf.pythonUDFProfiler
+
+  val splitsGroups = false
+  protected val checksMaps = false
+
+  def toArrow(schema: StructType): Schema =
+    ArrowUtils.toArrowSchema(schema, zone, errorOnDuplicatedFieldNames = false, largeVarTypes = false)
+
+  private[stoker] def runnerOf(
+      request: PythonRequest,
+      udfs: Seq[(ChainedPythonFunctions, Long)],
+      arguments: Array[Array[ArgumentMetadata]]): FedByEngine = {
+    import request.{evalType, sentSchema}
+    if (request.returnsStruct) {
+      val offsets = arguments.map(_.map(_.offset))
+      new ArrowPythonRunner(udfs, evalType, offsets, sentSchema, zone, false, settings, metrics, jars, profiler)
+        with FedByEngine
+    } else {
+      new ArrowPythonWithNamedArgumentRunner(
+        udfs,
+        evalType,
+        arguments,
+        sentSchema,
+        zone,
+        false,
+        settings,
+        metrics,
+        jars,
+        profiler) with FedByEngine
+    }
+  }
+}
+
+private trait RowRunner extends BaseArrowPythonRunner {
+  def writeFunctions(out: DataOutputStream): Unit = {
+    handleMetadataBeforeExec(out)
+    writeUDF(out)
+  }
+}

@@ -1,0 +1,173 @@
+import json
+import signal
+import subprocess
+import sys
+from pathlib import Path
+from zipfile import ZipFile
+
+import pytest
+from stoker import StokerError
+from stoker.verify.jobs import Job, read_job_list
+
+from tests.command.warehouse import NO_HIVE
+from tests.harness.jvm import compiled
+
+# Prints whether Stoker is on for each name. The last application waits for the kill switch.
+APPLICATIONS = """
+import subprocess, sys, time
+from pyspark.sql import SparkSession
+
+def is_on(spark):
+    return "Stoker is off" not in (plan := spark.sql("EXPLAIN SELECT * FROM range(5)").first()[0]) and "Stoker" in plan
+
+for name in sys.argv[2:]:
+    with SparkSession.builder.appName(name).getOrCreate() as spark:
+        print(name, is_on(spark))
+        if name == sys.argv[-1]:
+            subprocess.run([sys.argv[1], "rollout", "--policy", "policy.json", "--kill"], check=True)
+            deadline = time.monotonic() + 60
+            while is_on(spark) and time.monotonic() < deadline:
+                time.sleep(0.5)
+            print(name, is_on(spark))
+with SparkSession.builder.appName(sys.argv[-1]).getOrCreate() as spark:
+    print("again", is_on(spark))
+"""
+
+PYSPARK_JOB = """
+from pyspark.sql import SparkSession
+spark = SparkSession.builder.appName("python job").getOrCreate()
+spark.range(1000).selectExpr("id % 9 AS k").distinct().write.mode("overwrite").parquet("from-python")
+"""
+
+POLICY = ("--conf", "spark.stoker.policy=policy.json")
+
+
+def test_the_plugin_obeys_the_policy(stoker):
+    script = stoker.folder / stoker.write("job.py", APPLICATIONS)
+    files = [{"name": "job.py", "sha256": Job(script).digest()}]
+    applications = {
+        "failed": {"on": False, "files": files},
+        "changed": {"on": True, "files": [{"name": "job.py", "sha256": "0" * 64}]},
+        "passed": {"on": True, "files": files},
+    }
+    policy = {"version": 1, "killed": False, "percentage": 50, "applications": applications}
+    stoker.write("policy.json", "\ufeff" + json.dumps(policy, indent=1).replace("\n", "\r\n"))
+    # The CRC-32 of "a" ends in 07, and that of "b" in 81.
+    result = stoker("submit", *POLICY, "job.py", stoker.program, "failed", "changed", "a", "b", "passed")
+    assert [line for line in result.stdout.splitlines() if line.endswith(("True", "False"))] == [
+        *("failed False", "changed False", "a True", "b False"),
+        *("passed True", "passed False", "again False"),
+    ]
+    assert "job.py has changed since it was verified" in result.stdout + result.stderr
+    assert json.loads((stoker.folder / "policy.json").read_text()) == policy | {"killed": True}
+
+
+def test_a_switch_needs_a_policy_that_is_whole(stoker):
+    assert stoker("rollout", "--policy", "typo.json", "--kill").stderr == "typo.json: No such file or directory\n"
+    stoker.write("policy.json", '{"killed": "yes"}')
+    assert 'killed is "yes"' in stoker("rollout", "--policy", "policy.json", "--percentage", "5%").stderr
+    assert (stoker.folder / "policy.json").read_text() == '{"killed": "yes"}'
+
+
+def test_a_list_reads_as_a_spreadsheet_saves_it(stoker):
+    stoker.write("a b.sql", "SELECT 1")
+    text = '\ufeffTier, File ,Owner,arguments\r\n\r\n2, a b.sql ,"x, y","day=1 \'note=a b\'"\r\n,,,\r\n'
+    [listed] = read_job_list(stoker.folder / stoker.write("jobs.csv", text))
+    assert (listed.job, listed.tier) == (Job(stoker.folder / "a b.sql", ("day=1", "note=a b")), 2)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("file;tier\njobs.csv;1", "with a comma between them"),
+        ("file,tier\njobs.csv,high", "line 2: the tier should be 1, 2 or 3"),
+        ("file,tier\njobs.csv,1\nmissing.sql,1", "line 3: .*missing.sql: No such file"),
+        ("file,tier\njobs.csv,1,more", "more fields"),
+        ("file,tier\n", "lists no job"),
+    ],
+)
+def test_a_bad_list_names_the_cause(stoker, text, message):
+    with pytest.raises(StokerError, match=message):
+        read_job_list(stoker.folder / stoker.write("jobs.csv", text))
+
+
+def write_twenty_jobs(stoker):
+    folder = stoker.folder / "jobs"
+    folder.mkdir()
+    for number in range(18):
+        joins = "".join(f" JOIN range(900) t{index} USING (id)" for index in range(number % 4))
+        mark = "${spark.stoker.enabled}" if number == 17 else "true"
+        query = f"SELECT id % {number + 2} AS k, max(id), {mark} AS mark FROM range(1000){joins} GROUP BY 1"
+        stoker.write(f"jobs/job{number:02}.sql", f"INSERT OVERWRITE DIRECTORY 'out{number}' USING parquet {query}")
+    stoker.write("jobs/python.py", PYSPARK_JOB)
+    with ZipFile(folder / "java.jar", "w") as jar:
+        jar.write(compiled(Path(__file__).with_name("Job.java")) / "Job.class", "Job.class")
+        jar.writestr("META-INF/MANIFEST.MF", "Main-Class: Job\n")
+    return sorted(folder.iterdir())
+
+
+def run_in_stock_spark(stoker, jobs):
+    (stoker.folder / "logs").mkdir()
+    logging = ["--conf", "spark.eventLog.enabled=true", "--conf", f"spark.eventLog.dir={stoker.folder / 'logs'}"]
+    driver = """
+import sys
+from pathlib import Path
+from pyspark.sql import SparkSession
+for job in map(Path, sys.argv[1:]):
+    with SparkSession.builder.appName(job.stem).config("spark.stoker.enabled", "false").getOrCreate() as spark:
+        spark.sql(job.read_text())
+"""
+    sql_jobs = [stoker.write("all.py", driver), *(job for job in jobs if job.suffix == ".sql")]
+    programs = Path(sys.executable).parent
+    for arguments in (sql_jobs, ["jobs/python.py"], ["jobs/java.jar"]):
+        path = f"{programs}:{stoker.environment['PATH']}"
+        stoker(*logging, *arguments, program=programs / "spark-submit", PATH=path).check_returncode()
+
+
+def interrupt_after_two_jobs(stoker):
+    command = [stoker.program, "verify", *NO_HIVE, "--sample", "-f", "jobs"]
+    with subprocess.Popen(command, cwd=stoker.folder, env=stoker.environment, stderr=subprocess.PIPE) as process:
+        for _ in range(3):
+            assert process.stderr.readline().startswith(b"Verifying")
+        process.send_signal(signal.SIGINT)
+    assert process.returncode == 128 + signal.SIGINT
+
+
+@pytest.mark.long
+def test_twenty_jobs_from_advice_to_the_kill_switch(stoker):
+    jobs = write_twenty_jobs(stoker)
+    run_in_stock_spark(stoker, jobs)
+    advice = json.loads(stoker("advise", "logs", "--format", "json").stdout)["jobs"]
+    assert len(advice) == 20
+    assert all(job["saved_seconds"] > 0 for job in advice)
+
+    interrupt_after_two_jobs(stoker)
+    resumed = stoker("verify", *NO_HIVE, "--sample", "-f", "jobs")
+    assert (resumed.returncode, resumed.stderr.count("Verifying")) == (1, 18)
+    assert "19 equal, 1 different" in resumed.stdout
+
+    tiers = {"job00.sql": 1, "job01.sql": 2, "job03.sql": 2}
+    stoker.write("jobs.csv", "file,tier\n" + "".join(f"jobs/{job.name},{tiers.get(job.name, 3)}\n" for job in jobs))
+    rollout = stoker("rollout", *NO_HIVE, "jobs.csv", "--policy", "policy.json")
+    assert rollout.stderr.splitlines() == ["Verifying jobs/job00.sql", "Verifying jobs/job03.sql"]
+    assert "Stoker is on for 19 of 20 listed applications" in rollout.stdout
+    applications = json.loads((stoker.folder / "policy.json").read_text())["applications"]
+    assert set(applications) == {job["name"] for job in advice}
+
+    def warning_of(job):
+        command = ["sql", *NO_HIVE, "-f"] if job.endswith(".sql") else ["submit"]
+        result = stoker(command[0], *POLICY, *command[1:], f"jobs/{job}")
+        assert result.returncode == 0
+        return "".join(line for line in (result.stdout + result.stderr).splitlines() if "Stoker is off" in line)
+
+    assert warning_of("job01.sql") == warning_of("java.jar") == ""
+    assert "has it off for 'job17'" in warning_of("job17.sql")
+    stoker.write("jobs/python.py", PYSPARK_JOB + "# A change\n")
+    assert "has changed since it was verified" in warning_of("python.py")
+    assert (
+        stoker("rollout", *NO_HIVE, "jobs.csv", "--policy", "policy.json").stderr
+        == "Verifying jobs/python.py on a sample\n"
+    )
+    assert warning_of("python.py") == ""
+    stoker("rollout", "--policy", "policy.json", "--kill").check_returncode()
+    assert "kill switch" in warning_of("java.jar")
