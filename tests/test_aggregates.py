@@ -99,3 +99,9 @@ def test_bloom_filter_has_sparks_bytes(spark, session):
           bloom_filter_agg(CAST(n AS INT), 10L, 64L) FILTER (WHERE id = 1)
         FROM {rows(150, 2)} GROUP BY 1"""
     assert_same(session, sql, no_host_rows=True, ansi_modes=(True,))
+
+
+@pytest.mark.skipif(pyspark.__version__ < "4.2", reason="earlier releases refuse RESPECT NULLS here")
+def test_collections_that_keep_nulls(session):
+    calls = "collect_list(nullif(id, 2)) RESPECT NULLS, size(collect_set(nullif(id, 2)) RESPECT NULLS)"
+    assert assert_same(session, f"SELECT {calls} FROM range(0, 4, 1, 1)", bridged=True).rows == [[[0, 1, None, 3], 4]]

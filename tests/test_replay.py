@@ -52,7 +52,7 @@ def test_another_file_is_refused():
 def test_a_crash_names_the_native_frames(tmp_path):
     library = build_library(PROBES, tmp_path / "probes.so", "-DCRASHES", "-O0")
     spark = Spark(tmp_path, {SETTING: str(library), FOLDER: str(tmp_path)})
-    with pytest.raises(Py4JError):
+    with pytest.raises((Py4JError, ConnectionError)):
         spark.session().run("SELECT only_even(id) FROM range(0, 5, 1, 1)")
     spark.process.wait()
     [report] = tmp_path.glob("hs_err_pid*.log")

@@ -105,5 +105,5 @@ def test_shuffle_files_go_with_their_shuffle(spark, session):
     assert "StokerExchange" in session.run(ROWS).node_names
     files = spark.shuffle_files() - earlier
     [shuffle_id] = {int(file.name.split("_")[1]) for file in files}
-    spark.context.env().shuffleManager().unregisterShuffle(shuffle_id)
+    spark.probe.unregisterShuffle(shuffle_id)
     assert not files & spark.shuffle_files()

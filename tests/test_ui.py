@@ -58,8 +58,10 @@ def history_server(folder):
     command = [home / "bin" / "spark-class", "org.apache.spark.deploy.history.HistoryServer"]
     with log.open("w") as output, subprocess.Popen(command, env=environment, stdout=output, stderr=output) as server:
         try:
-            wait_until(lambda: "Finished parsing" in log.read_text() and "started at" in log.read_text())
-            yield re.search(r"started at (\S+)", log.read_text())[1]
+            wait_until(lambda: "started at" in log.read_text())
+            address = re.search(r"started at (\S+)", log.read_text())[1]
+            wait_until(lambda: "attempts" in fetch(f"{address}/api/v1/applications").text)
+            yield address
         finally:
             server.terminate()
 

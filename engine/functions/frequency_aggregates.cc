@@ -203,11 +203,14 @@ class Distribution {
 
   bool empty() const { return steps_.empty(); }
 
+  // Spark 4.3 starts from the lower value, which rounds otherwise.
+  template <bool StartsFromLower>
   double Interpolated(double percentage) const {
     const double position = static_cast<double>(total_ - 1) * percentage;
     const Step& lower = StepOfRow(std::floor(position) + 1);
     const Step& higher = StepOfRow(std::ceil(position) + 1);
     if (&lower == &higher) return lower.value;
+    if (StartsFromLower) return lower.value + (position - std::floor(position)) * (higher.value - lower.value);
     return (std::ceil(position) - position) * lower.value + (position - std::floor(position)) * higher.value;
   }
 
@@ -273,8 +276,10 @@ void AddFrequencyAggregates(FunctionRegistry& registry) {
   registry.AddAggregate("Mode", ResolveCounts<true>);
   registry.AddAggregate("Percentile", ResolveCounts<false>);
   registry.Add("Mode.eval", [](const Signature&) { return Function{FindModes}; });
-  registry.Add("Percentile.eval", [](const Signature&) {
-    return Function{[](Invocation& call) { return FindPercentiles(call, &Distribution::Interpolated); }, true};
+  registry.Add("Percentile.eval", [](const Signature& signature) {
+    const auto percentile = signature.Option("startsFromLower") == "true" ? &Distribution::Interpolated<true>
+                                                                          : &Distribution::Interpolated<false>;
+    return Function{[=](Invocation& call) { return FindPercentiles(call, percentile); }, true};
   });
   // One more constant says whether Spark's legacy calculation is on.
   registry.Add("PercentileDisc.eval", [](const Signature&) {

@@ -6,6 +6,18 @@
 namespace stoker {
 namespace {
 
+// From Spark 4.3, an empty state adds nothing to a merge: not a rounding of the mean, nor an infinity times zero.
+struct MeanMerge {
+  double delta, step, mean;
+
+  MeanMerge(double n1, double mean1, double n2, double mean2, bool skips_empty) {
+    const bool skips = skips_empty && (n1 == 0 || n2 == 0);
+    delta = skips ? 0 : mean2 - mean1;
+    step = n1 + n2 == 0 ? 0 : delta / (n1 + n2);
+    mean = skips ? (n1 == 0 ? mean2 : mean1) : mean1 + step * n2;
+  }
+};
+
 // The count, the mean, and the sums of the powers of the deviations up to `Order`.
 template <size_t Order>
 struct CentralMoments {
@@ -24,12 +36,11 @@ struct CentralMoments {
     if constexpr (Order >= 4) m4 = m4 - 4 * step * m3 - 6 * step2 * m2 + delta * (delta * delta2 - step * step2);
   }
 
-  void Merge(const CentralMoments& other) {
+  void Merge(const CentralMoments& other, bool skips_empty) {
     const double n1 = n;
     const double n2 = other.n;
     n = n1 + n2;
-    const double delta = other.mean - mean;
-    const double step = n == 0 ? 0 : delta / n;
+    const auto [delta, step, merged_mean] = MeanMerge(n1, mean, n2, other.mean, skips_empty);
     if constexpr (Order >= 4) {
       m4 = m4 + other.m4 + step * step * step * delta * n1 * n2 * (n1 * n1 - n1 * n2 + n2 * n2) +
            6 * step * step * (n1 * n1 * other.m2 + n2 * n2 * m2) + 4 * step * (n1 * other.m3 - n2 * m3);
@@ -38,7 +49,7 @@ struct CentralMoments {
       m3 = m3 + other.m3 + step * step * delta * n1 * n2 * (n1 - n2) + 3 * step * (n1 * other.m2 - n2 * m2);
     }
     m2 = m2 + other.m2 + delta * step * n1 * n2;
-    mean += step * n2;
+    mean = merged_mean;
   }
 };
 
@@ -59,16 +70,14 @@ struct CoMoments {
     yy += dy * (y - y_mean);
   }
 
-  void Merge(const CoMoments& other) {
+  void Merge(const CoMoments& other, bool skips_empty) {
     const double n1 = n;
     const double n2 = other.n;
     n = n1 + n2;
-    const double dx = other.x_mean - x_mean;
-    const double dy = other.y_mean - y_mean;
-    const double x_step = n == 0 ? 0 : dx / n;
-    const double y_step = n == 0 ? 0 : dy / n;
-    x_mean += x_step * n2;
-    y_mean += y_step * n2;
+    const auto [dx, x_step, merged_x] = MeanMerge(n1, x_mean, n2, other.x_mean, skips_empty);
+    const auto [dy, y_step, merged_y] = MeanMerge(n1, y_mean, n2, other.y_mean, skips_empty);
+    x_mean = merged_x;
+    y_mean = merged_y;
     xy = xy + other.xy + dx * y_step * n1 * n2;
     xx = xx + other.xx + dx * x_step * n1 * n2;
     yy = yy + other.yy + dy * y_step * n1 * n2;
@@ -79,7 +88,7 @@ struct CoMoments {
 template <typename State>
 class Moments final : public Accumulator {
  public:
-  explicit Moments(MemoryPool& pool) : pool_(pool), states_(pool) {}
+  Moments(MemoryPool& pool, bool skips_empty) : pool_(pool), states_(pool), skips_empty_(skips_empty) {}
 
   void Resize(int32_t groups) override { states_.Resize(groups, State{}); }
 
@@ -103,7 +112,7 @@ class Moments final : public Accumulator {
     for (int32_t row = 0; row < states.rows; ++row) {
       Fields fields{};
       for (size_t i = 0; i < State::kColumns; ++i) fields[i] = states.columns[i]->reader<double>()[row];
-      states_[GroupOf(groups, row)].Merge(std::bit_cast<State>(fields));
+      states_[GroupOf(groups, row)].Merge(std::bit_cast<State>(fields), skips_empty_);
     }
   }
 
@@ -124,12 +133,14 @@ class Moments final : public Accumulator {
 
   MemoryPool& pool_;
   Array<State> states_;
+  bool skips_empty_;
 };
 
 template <typename State>
-AggregateFunction Resolve(const Signature& /*signature*/) {
+AggregateFunction Resolve(const Signature& signature) {
+  const bool skips_empty = signature.Option("skipsEmptyStates") == "true";
   return {Schema(State::kColumns, TypeKind::kDouble),
-          [](MemoryPool& pool) { return std::make_unique<Moments<State>>(pool); }};
+          [=](MemoryPool& pool) { return std::make_unique<Moments<State>>(pool, skips_empty); }};
 }
 
 }  // namespace

@@ -140,9 +140,16 @@ FunctionRegistry::Resolver RoundToWhole(Rounding rounding) {
     if (type.is_decimal()) return RoundDecimal(signature, 0, rounding);
     if (type == TypeKind::kLong) return RoundInteger(signature, 0, rounding);
     if (type != TypeKind::kDouble) return std::nullopt;
-    return Function{RowKernel<int64_t, double>([=](double value) {
+    const auto whole = [=](double value) {
       return SaturateToLong(rounding == Rounding::kCeiling ? std::ceil(value) : std::floor(value));
-    })};
+    };
+    // Only Spark 4.3 and later have a mode here.
+    if (signature.Option("mode") != "ANSI") return Function{RowKernel<int64_t, double>(whole)};
+    const auto checked = [=](double value) -> Outcome<int64_t> {
+      if (std::abs(value) < 0x1p63) return whole(value);
+      return kAskSpark;
+    };
+    return Function{RowKernel<int64_t, double>(checked), true};
   };
 }
 

@@ -11,9 +11,10 @@ SET spark.sql.sources.partitionOverwriteMode=dynamic;\r
 SET hive.exec.dynamic.partition.mode=nonstrict;
 INSERT OVERWRITE totals SELECT shop, sum(id), day FROM sales WHERE day = '${day}' AND shop < 2 GROUP BY shop, day;
 DROP TABLE doomed;
-CREATE TABLE doomed USING parquet AS SELECT *, rand() AS r, uuid() AS u, now() AS t, current_date AS d FROM totals;
+CREATE TABLE doomed USING parquet AS SELECT *, now() AS t, current_date AS d FROM totals;
 INSERT INTO notes PARTITION (day) SELECT id, day FROM sales WHERE id < 4;
-SELECT id, id, map('k', day) FROM notes
+SELECT id, id, map('k', day) FROM notes;
+SELECT id, rand(), uuid() FROM range(9)
 """
 
 DIFFERENT = """
@@ -26,6 +27,7 @@ SELECT count(*) FROM parquet.target
 """
 
 
+@pytest.mark.long
 def test_an_equal_job_passes_and_changes_nothing(stoker):
     make_tables(stoker)
     before = files_of(stoker.folder / "home" / "warehouse")
@@ -36,6 +38,7 @@ def test_an_equal_job_passes_and_changes_nothing(stoker):
         "default.doomed": ("equal", 12),
         "default.notes": ("equal", 4),
         "statement 7": ("equal", 6),
+        "statement 8": ("equal", 9),
     }
     assert job["stoker_cost"]["native_operators"] > 0
     assert "native_operators" not in job["spark_cost"]

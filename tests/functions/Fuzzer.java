@@ -4,6 +4,7 @@ import static org.stoker.tests.Analysis.named;
 import static org.stoker.tests.Analysis.seq;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
+import java.lang.reflect.Constructor;
 import java.util.*;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
@@ -32,7 +33,6 @@ import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.unsafe.types.UTF8String;
 import scala.Option;
-import scala.collection.immutable.Map$;
 import scala.jdk.javaapi.CollectionConverters;
 
 /**
@@ -136,7 +136,8 @@ public final class Fuzzer {
   }
 
   private static SparkPlan source(List<Attribute> output, List<? extends InternalRow> content) {
-    return new StokerRowToColumnarExec(new LocalTableScanExec(seq(output), seq(content), Option.empty()));
+    return new StokerRowToColumnarExec(
+        withDefaults(LocalTableScanExec.class, seq(output), seq(content), Option.empty()));
   }
 
   private final class Trial {
@@ -256,9 +257,9 @@ public final class Fuzzer {
   private List<InternalRow> run(Expression expression, SparkPlan input) {
     RDD<InternalRow> results = new StokerProjectExec(seq(List.of(named(expression, "result"), id)), input).execute();
     long task = TASK_IDS.incrementAndGet();
-    TaskContextImpl context =
-        new TaskContextImpl(0, 0, 0, task, 0, 1, new TaskMemoryManager(SparkEnv.get().memoryManager(), task),
-            new Properties(), SparkEnv.get().metricsSystem(), TaskMetrics.empty(), 1, Map$.MODULE$.empty());
+    TaskContextImpl context = withDefaults(TaskContextImpl.class, 0, 0, 0, task, 0, 1,
+        new TaskMemoryManager(SparkEnv.get().memoryManager(), task), new Properties(), SparkEnv.get().metricsSystem(),
+        TaskMetrics.empty());
     List<InternalRow> copies = new ArrayList<>();
     try {
       results.iterator(results.partitions()[0], context).foreach(row -> copies.add(row.copy()));
@@ -266,5 +267,19 @@ public final class Fuzzer {
       context.markTaskCompleted(Option.empty());
     }
     return copies;
+  }
+
+  /** Later releases of Spark add parameters, with default values that only Scala would fill in. */
+  private static <T> T withDefaults(Class<T> type, Object... first) {
+    Constructor<?> constructor = type.getConstructors()[0];
+    Object[] arguments = Arrays.copyOf(first, constructor.getParameterCount());
+    try {
+      for (int i = first.length; i < arguments.length; i++) {
+        arguments[i] = type.getMethod("$lessinit$greater$default$" + (i + 1)).invoke(null);
+      }
+      return type.cast(constructor.newInstance(arguments));
+    } catch (ReflectiveOperationException cause) {
+      throw new IllegalStateException(cause);
+    }
   }
 }

@@ -12,7 +12,9 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.spark.SparkEnv;
 import org.apache.spark.SparkThrowable;
+import org.apache.spark.memory.MemoryManager;
 import org.apache.spark.scheduler.TaskSchedulerImpl;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.SparkSession;
@@ -47,6 +49,15 @@ public final class Probe {
       List.of("Project", "Filter", "GlobalLimit", "LocalLimit", "Offset", "WithCTE", "ResolvedHint");
 
   private Probe() {}
+
+  // Py4J cannot list the methods of Spark 4.3's SparkEnv.
+  public static MemoryManager memoryManager() {
+    return SparkEnv.get().memoryManager();
+  }
+
+  public static void unregisterShuffle(int shuffle) {
+    SparkEnv.get().shuffleManager().unregisterShuffle(shuffle);
+  }
 
   public static String run(SparkSession session, String sql) throws JsonProcessingException {
     Dataset<?> query;

@@ -4,10 +4,13 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
+import pyspark
+
 from tests.harness.differences import differences
 from tests.harness.session import ANSI, ENABLED
 
 BRIDGE = "jvm("
+SPARK_RELEASE = tuple(map(int, pyspark.__version__.split(".")[:2]))
 
 # Spark's nodes that only move or label rows.
 PLUMBING = re.compile(
@@ -25,7 +28,8 @@ class Expectation:
 
     ansi_modes: tuple = (True, False)
     approximate: bool = False
-    bridged: bool = False
+    bridged: bool | None = False  # None allows either.
+    changes_in: tuple | None = None
     has_ties: bool = False
     in_order: bool = False
     left_to_spark: tuple = ()
@@ -65,6 +69,9 @@ def check(session, sql, expectation):
     modes = expectation.ansi_modes
     sessions = {(ansi, on): session.variant({ANSI: ansi, ENABLED: on}) for ansi in modes for on in (False, True)}
     runs = dict(zip(sessions, _threads.map(lambda variant: variant.run(sql), sessions.values()), strict=True))
+    if expectation.changes_in and expectation.changes_in <= SPARK_RELEASE:
+        errors = {"never_raises": False, "raises": None, "raises_with_ansi": None}
+        expectation = replace(expectation, bridged=None, no_host_rows=False, **errors)
     problems = _error_problems({ansi: runs[ansi, False].failure for ansi in modes}, expectation)
     modes_by_problem = {}
     for ansi in modes:
@@ -139,7 +146,7 @@ def _text_problems(plan, expectation):
     problems = [f"the plan lacks '{text}':\n{plan}" for text in expectation.plan_has if text not in plan]
     if expectation.bridged and BRIDGE not in plan:
         problems.append("no expression is bridged")
-    if not expectation.bridged and BRIDGE in plan:
+    if expectation.bridged is False and BRIDGE in plan:
         calls = dict.fromkeys(re.findall(r"jvm\(.{0,60}", re.sub(r"#\d+L?", "", plan)))
         problems.append(f"Spark evaluated {' … '.join(calls)}")
     return problems

@@ -106,7 +106,7 @@ class Spark:
         return self.packages.sql.execution.stoker.runtime.ExecutorMemory.used()
 
     def execution_bytes(self):
-        return self.context.env().memoryManager().executionMemoryUsed()
+        return self.probe.memoryManager().executionMemoryUsed()
 
     def spill_files(self):
         return set(self.local_dir.glob("blockmgr-*/*/temp_*"))
@@ -117,7 +117,7 @@ class Spark:
     @contextmanager
     def memory_pool_of(self, megabytes):
         """Reserves all the rest of Spark's memory pool, which makes this a small executor for a while."""
-        manager = self.context.env().memoryManager()
+        manager = self.probe.memoryManager()
         on_heap = self.packages.memory.MemoryMode.ON_HEAP
         taken = manager.maxHeapMemory() - megabytes * MEGABYTE
         assert manager.acquireStorageMemory(self.packages.storage.TestBlockId("ballast"), taken, on_heap)

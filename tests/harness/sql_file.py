@@ -61,6 +61,8 @@ def _with_directive(expectation, comment):
         return replace(expectation, **{key: True})
     if comment in ANSI_MODES:
         return replace(expectation, ansi_modes=ANSI_MODES[comment])
+    if name == "changes in Spark":
+        return replace(expectation, changes_in=tuple(map(int, argument.split("."))))
     if name in ERRORS:
         return replace(expectation, **{key: argument})
     if name in LISTS and argument:

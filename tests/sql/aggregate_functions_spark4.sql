@@ -19,11 +19,13 @@ CREATE TABLE odd USING parquet AS SELECT /*+ COALESCE(1) */ g, d, CAST(d AS FLOA
 
 -- The order of the elements is Spark's too.
 -- no host rows
+-- changes in Spark: 4.2
 SELECT g, collect_set(flag), collect_set(b), collect_set(i), collect_set(l), collect_set(f), collect_set(d),
   collect_set(price), collect_set(wide), collect_set(CAST(e AS DECIMAL(20, 15))), collect_set(s), collect_set(day),
   collect_set(time), collect_set(pair), collect_set(list), collect_set(span)
 FROM t GROUP BY g;
 
+-- changes in Spark: 4.2
 SELECT g, collect_set(d), collect_set(f), collect_set(l), mode(d), mode(f), mode(l) FROM odd GROUP BY g;
 
 -- no host rows
@@ -34,6 +36,7 @@ FROM t GROUP BY g;
 
 -- Ties are common here.
 -- no host rows
+-- changes in Spark: 4.2
 SELECT g, mode(flag), mode(b), mode(i), mode(l), mode(f), mode(d), mode(price), mode(wide), mode(s), mode(day),
   mode(time), mode(pair), mode(list), mode(l, true), mode() WITHIN GROUP (ORDER BY s),
   mode() WITHIN GROUP (ORDER BY d DESC)

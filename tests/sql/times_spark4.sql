@@ -20,6 +20,7 @@ FROM parts;
 SELECT timestampadd(YEAR, id * 100000, t) FROM parts;
 
 -- no host rows
+-- changes in Spark: 4.3
 SELECT id, x, hour(x), minute(x), second(x), extract(SECOND FROM x), extract(SECOND FROM CAST(x AS TIME(2))),
   time_trunc(unit, x), time_diff(unit, x, TIME '12:00:00'), x - TIME '01:02:03', x + INTERVAL '0.5' SECOND,
   CAST(x AS STRING), CAST(x AS INT), CAST(x AS DECIMAL(10, 3)), CAST(CAST(x AS STRING) AS TIME(3)),
@@ -27,6 +28,7 @@ SELECT id, x, hour(x), minute(x), second(x), extract(SECOND FROM x), extract(SEC
   make_timestamp(d, x), make_timestamp(d, x, 'Asia/Kathmandu'), make_timestamp_ntz(d, x)
 FROM (SELECT *, make_time(h, m, s) AS x FROM parts);
 
+-- changes in Spark: 4.3
 SELECT id, try_cast(concat(h, ':', id, CASE h % 3 WHEN 0 THEN ' PM' WHEN 1 THEN 'Z' ELSE '' END) AS TIME), try_cast(unit AS TIME) FROM parts;
 
 -- raises

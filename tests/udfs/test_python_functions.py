@@ -76,6 +76,8 @@ def test_pickled_udf_leaves_its_neighbours_native(python, session):
     ],
 )
 def test_arrow_udf_takes_the_engines_batches(python, session, sql):
+    # From Spark 4.2, stock Spark would send the batches of its Parquet reader as they are.
+    session.set({"spark.sql.parquet.columnarReaderBatchSize": 1000})
     assert_in_arrow(session, sql, never_raises=True)
 
 

@@ -5,6 +5,7 @@ import org.apache.orc.OrcConf
 import org.apache.spark.SPARK_VERSION
 import org.apache.spark.sql.catalyst.FileSourceOptions
 import org.apache.spark.sql.execution.datasources.parquet.{ParquetFileFormat, ParquetOptions, ParquetUtils}
+import org.apache.spark.sql.execution.stoker.SparkRelease
 import org.apache.spark.sql.execution.stoker.substrait.Types
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types.StructType
@@ -32,7 +33,7 @@ private[files] object ColumnarFormats {
       .setDatetimes(RebaseMode.valueOf(options.datetimeRebaseModeInRead.toString))
       .setInt96(RebaseMode.valueOf(options.int96RebaseModeInRead.toString))
       .setWidens(!isSpark3)
-      .setStructOfMissingFieldsIsNull(isSpark3 || conf.getConfString(NullIfFieldsAreMissing).toBoolean)
+      .setStructOfMissingFieldsIsNull(!SparkRelease.isFrom41 || conf.getConfString(NullIfFieldsAreMissing).toBoolean)
       .setIgnoresMissingFieldIds(conf.ignoreMissingParquetFieldId)
     if (conf.isParquetINT96TimestampConversion) format.setInt96Zone(conf.sessionLocalTimeZone)
     for ((field, name) <- Types.fieldsIn(wanted).zipWithIndex

@@ -31,6 +31,7 @@ import org.stoker.proto.LineFormat
 /** CSV, JSON lines and plain text. Each gives the reason why only Spark can read the files, or else how the engine does. */
 private[files] object LineFormats {
   private val DatetimeFallback = "enableDateTimeParsingFallback"
+  private val Exploding = "explodeEmbeddedArray"
   private val ExactStrings = "spark.sql.json.enableExactStringParsing"
 
   def text(request: FormatRequest): Either[String, NativeFormat] = for {
@@ -93,6 +94,7 @@ private[files] object LineFormats {
       options <- parsed(
         new JSONOptionsInRead(request.options, conf.sessionLocalTimeZone, conf.columnNameOfCorruptRecord))
       _ <- needs(!options.multiLine, "the option multiLine")
+      _ <- needs(!request.options.keys.exists(_.equalsIgnoreCase(Exploding)), s"the option $Exploding")
       _ <- needs(options.encoding.forall(_.equalsIgnoreCase(UTF_8.name)), "its encoding")
       _ <- needs(options.locale == Locale.US, "its locale")
       patterns = Seq(options.dateFormatInRead, options.timestampFormatInRead, options.timestampNTZFormatInRead)

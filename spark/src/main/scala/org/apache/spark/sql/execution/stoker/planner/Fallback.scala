@@ -4,6 +4,7 @@ import org.apache.spark.sql.catalyst.trees.TreeNodeTag
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.adaptive.{AdaptiveSparkPlanExec, AdaptiveSparkPlanHelper, QueryStageExec}
 import org.apache.spark.sql.execution.command.{DataWritingCommandExec, ExecutedCommandExec}
+import org.apache.spark.sql.execution.datasources.v2.LeafV2CommandExec
 import org.apache.spark.sql.execution.exchange.ReusedExchangeExec
 import org.apache.spark.sql.execution.stoker.nodes.StokerExec
 
@@ -55,7 +56,8 @@ object Fallback extends AdaptiveSparkPlanHelper {
   // The others only move or label rows.
   private def computes(plan: SparkPlan): Boolean = plan match {
     case _: AdaptiveSparkPlanExec | _: ReusedExchangeExec | _: LocalTableScanExec | _: UnionExec | _: CoalesceExec |
-        _: CollectLimitExec | _: CollectTailExec | _: ExecutedCommandExec | _: DataWritingCommandExec =>
+        _: CollectLimitExec | _: CollectTailExec | _: ExecutedCommandExec | _: DataWritingCommandExec |
+        _: LeafV2CommandExec =>
       false
     case _ => !hasNoInput(plan)
   }

@@ -2,6 +2,7 @@ package org.apache.spark.sql.execution.stoker.substrait
 
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate._
+import org.apache.spark.sql.execution.stoker.SparkRelease
 import org.apache.spark.sql.execution.stoker.runtime.HostExpression
 import org.apache.spark.sql.types._
 
@@ -22,9 +23,9 @@ private final class DeclarativeAggregates(call: AggregateCall, function: Declara
     case _: Min | _: Max if Types.isComparable(function.dataType) => asItIs(function.getClass.getSimpleName)
     case _: MaxMinBy if Types.isComparable(function.children.last.dataType) => asItIs(function.getClass.getSimpleName)
     case _: First | _: Last | _: BitAggregate => asItIs(function.getClass.getSimpleName)
-    case _: CentralMomentAgg => asItIs(s"Moments${incoming.size - 1}")
-    case _: Covariance => asItIs("Covariance")
-    case _: PearsonCorrelation => asItIs("PearsonCorrelation")
+    case _: CentralMomentAgg => moments(s"Moments${incoming.size - 1}")
+    case _: Covariance => moments("Covariance")
+    case _: PearsonCorrelation => moments("PearsonCorrelation")
     case _: RegrSlope | _: RegrIntercept => regression(function.children.last, function.children.head)
   }
 
@@ -40,6 +41,11 @@ private final class DeclarativeAggregates(call: AggregateCall, function: Declara
 
   private def accumulate(name: String, input: Seq[Expression], state: Seq[Expression]) =
     call.accumulate(measure(name, input, state), state)
+
+  private def moments(name: String, input: Seq[Expression] = function.children, state: Seq[Expression] = incoming) = {
+    val merging = Map("skipsEmptyStates" -> SparkRelease.isFrom43.toString)
+    call.accumulate(measure(name, input, state).copy(options = merging), state)
+  }
 
   private def count(input: Seq[Expression], state: Expression) =
     accumulate("Count", input.filter(mayBeNull), Seq(state))
@@ -76,7 +82,7 @@ private final class DeclarativeAggregates(call: AggregateCall, function: Declara
     // Early releases of Spark 3.5 count a row with a null y towards the variance of x.
     val skipsNullY = function.updateExpressions.last.exists(_.isInstanceOf[Or])
     val (covariance, variance) = incoming.splitAt(4)
-    accumulate("Covariance", Seq(x, y), covariance) ++
-      accumulate("Moments2", if (skipsNullY) Seq(x, y) else Seq(x), variance)
+    moments("Covariance", Seq(x, y), covariance) ++
+      moments("Moments2", if (skipsNullY) Seq(x, y) else Seq(x), variance)
   }
 }

@@ -22,6 +22,7 @@ trait Shapes {
 
 object Shape extends Shapes {
   private lazy val special = Seq[Shapes](
+    LaterShapes,
     CollectionShapes,
     DatetimeShapes,
     MathShapes,

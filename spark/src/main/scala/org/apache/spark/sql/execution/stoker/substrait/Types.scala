@@ -68,7 +68,7 @@ object Types {
     case _ => Seq("Variant", "Geometry", "Geography").exists(leaf.getClass.getSimpleName.startsWith)
   }
 
-  private object Time {
+  private[substrait] object Time {
     def unapply(dataType: DataType): Option[Int] = Some(dataType).collect {
       case time: Product if time.productPrefix == "TimeType" => time.productElement(0).asInstanceOf[Int]
     }

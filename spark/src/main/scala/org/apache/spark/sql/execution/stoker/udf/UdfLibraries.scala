@@ -23,13 +23,13 @@ final class UdfLibrary(val path: String, val bytes: Array[Byte]) extends Seriali
   def load(): Seq[NativeUdf] = {
     val id = UUID.nameUUIDFromBytes(bytes).toString
     val file = Files.write(Files.createTempFile("stoker-udf", ".so"), bytes)
+    // The report of a crash takes the names of its functions from the file.
+    file.toFile.deleteOnExit()
     try {
       val fields = Engine.instance.loadLibrary(id.getBytes(UTF_8), file.toString.getBytes(UTF_8))
       new String(fields, UTF_8).split('\u0000').grouped(4).map(describe(id, _)).toList
     } catch {
       case failure: EngineException => throw UdfLibraries.refusal(path, failure.getMessage.replace(s"$file: ", ""))
-    } finally {
-      Files.delete(file)
     }
   }
 

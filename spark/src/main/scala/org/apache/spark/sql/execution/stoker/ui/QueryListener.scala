@@ -38,7 +38,8 @@ final class QueryListener(conf: SparkConf, store: ElementTrackingStore) extends 
 
   override def onOtherEvent(event: SparkListenerEvent): Unit = event match {
     case start: SparkListenerSQLExecutionStart =>
-      running(start.executionId) = summaryOf(start.executionId).copy(description = Option(start.description).getOrElse(""))
+      running(start.executionId) =
+        summaryOf(start.executionId).copy(description = Option(start.description).getOrElse(""))
     // Without adaptive execution it comes before the start.
     case StokerConverted(execution, native, fallbacks) =>
       val query = summaryOf(execution)
