@@ -33,7 +33,7 @@ class Expectation:
     has_ties: bool = False
     in_order: bool = False
     left_to_spark: tuple = ()
-    needs_spark_4: bool = False
+    needs: tuple = ()
     never_raises: bool = False
     no_host_rows: bool = False
     plan_has: tuple = ()

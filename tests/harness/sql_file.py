@@ -4,14 +4,13 @@ import re
 import textwrap
 from dataclasses import dataclass, replace
 
-import pyspark
 from py4j.protocol import Py4JError
 
-from tests.harness.checks import Expectation, check
+from tests.harness.checks import SPARK_RELEASE, Expectation, check
 from tests.harness.session import ANSI, ENABLED
 
 QUERY = re.compile(r"\(|(SELECT|WITH|VALUES|FROM|TABLE)\b", re.IGNORECASE)
-FLAGS = {"approximate", "bridged", "in order", "needs Spark 4", "never raises", "no host rows"}
+FLAGS = {"approximate", "bridged", "in order", "never raises", "no host rows"}
 ERRORS = {"raises", "raises with ANSI"}
 LISTS = {"left to Spark", "plan has"}
 ANSI_MODES = {"only with ANSI on": (True,), "only with ANSI off": (False,)}
@@ -61,8 +60,8 @@ def _with_directive(expectation, comment):
         return replace(expectation, **{key: True})
     if comment in ANSI_MODES:
         return replace(expectation, ansi_modes=ANSI_MODES[comment])
-    if name == "changes in Spark":
-        return replace(expectation, changes_in=tuple(map(int, argument.split("."))))
+    if release := re.fullmatch(r"(needs|changes in) Spark ([\d.]+)", comment):
+        return replace(expectation, **{release[1].replace(" ", "_"): tuple(map(int, release[2].split(".")))})
     if name in ERRORS:
         return replace(expectation, **{key: argument})
     if name in LISTS and argument:
@@ -93,7 +92,7 @@ def run_file(spark, path):
 
 def _run_statement(session, statement):
     if statement.expectation:
-        if statement.expectation.needs_spark_4 and pyspark.__version__.startswith("3."):
+        if statement.expectation.needs > SPARK_RELEASE:
             return [], True
         return check(session, statement.sql, statement.expectation)[0], True
     try:

@@ -61,7 +61,7 @@ FROM t GROUP BY g;
 SELECT g, stddev(d), var_pop(f), skewness(d), kurtosis(d), covar_samp(d, l), regr_slope(d, l) FROM odd GROUP BY g;
 
 -- raises with ANSI: DIVIDE_BY_ZERO
--- changes in Spark: 4.3
+-- changes in Spark 4.3
 SELECT corr(g, id) FROM t WHERE g = 1;
 
 -- no host rows

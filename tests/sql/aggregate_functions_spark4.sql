@@ -19,13 +19,13 @@ CREATE TABLE odd USING parquet AS SELECT /*+ COALESCE(1) */ g, d, CAST(d AS FLOA
 
 -- The order of the elements is Spark's too.
 -- no host rows
--- changes in Spark: 4.2
+-- changes in Spark 4.2
 SELECT g, collect_set(flag), collect_set(b), collect_set(i), collect_set(l), collect_set(f), collect_set(d),
   collect_set(price), collect_set(wide), collect_set(CAST(e AS DECIMAL(20, 15))), collect_set(s), collect_set(day),
   collect_set(time), collect_set(pair), collect_set(list), collect_set(span)
 FROM t GROUP BY g;
 
--- changes in Spark: 4.2
+-- changes in Spark 4.2
 SELECT g, collect_set(d), collect_set(f), collect_set(l), mode(d), mode(f), mode(l) FROM odd GROUP BY g;
 
 -- no host rows
@@ -36,12 +36,13 @@ FROM t GROUP BY g;
 
 -- Ties are common here.
 -- no host rows
--- changes in Spark: 4.2
+-- changes in Spark 4.2
 SELECT g, mode(flag), mode(b), mode(i), mode(l), mode(f), mode(d), mode(price), mode(wide), mode(s), mode(day),
   mode(time), mode(pair), mode(list), mode(l, true), mode() WITHIN GROUP (ORDER BY s),
   mode() WITHIN GROUP (ORDER BY d DESC)
 FROM t GROUP BY g;
 
+-- needs Spark 4.1
 -- no host rows
 SELECT g, histogram_numeric(id, 5), histogram_numeric(d, 7), histogram_numeric(b, 3), histogram_numeric(day, 100),
   histogram_numeric(span, 4), count_min_sketch(l, 0.2D, 0.9D, 7), count_min_sketch(s, 0.3D, 0.99D, -1),
@@ -49,6 +50,7 @@ SELECT g, histogram_numeric(id, 5), histogram_numeric(d, 7), histogram_numeric(b
   bitmap_or_agg(bytes), bitmap_and_agg(bytes)
 FROM t GROUP BY g;
 
+-- needs Spark 4.1
 -- Groups stay empty.
 SELECT stddev(d), corr(d, e), bit_or(i), max_by(s, i), try_sum(i), avg(span), collect_list(s), collect_set(i),
   listagg(s), mode(s), median(d), percentile_approx(d, array(0.5)), approx_count_distinct(s), histogram_numeric(d, 2),
@@ -61,6 +63,7 @@ SELECT g, listagg(DISTINCT s, '/') WITHIN GROUP (ORDER BY s), median(d), max_by(
 FROM t WHERE id < 100 GROUP BY g;
 
 -- plan has: jvm(hll_sketch_agg(
+-- needs Spark 4.1
 -- bridged
 SELECT g, count(*), hll_sketch_agg(l), hll_sketch_agg(s, 4) FILTER (WHERE flag), theta_sketch_agg(i), approx_top_k(s, 3),
   schema_of_variant_agg(to_variant_object(pair)), max(s COLLATE UTF8_LCASE), collect_set(bytes), mode(bytes),

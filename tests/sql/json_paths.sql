@@ -57,7 +57,7 @@ FROM docs;
 SELECT id, path, get_json_object(doc, path), get_json_object('{"a": [1]}', path) FROM with_paths;
 
 -- raises
--- changes in Spark: 4.3
+-- changes in Spark 4.3
 SELECT get_json_object(doc, '$[9223372036854775808]') FROM clean;
 
 -- Calls that share a parse come with different rows, over several batches.

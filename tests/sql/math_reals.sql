@@ -38,7 +38,7 @@ FROM samples;
 
 -- never raises
 -- no host rows
--- changes in Spark: 4.2
+-- changes in Spark 4.2
 SELECT sum(hash(asin(unit), asin(scattered), asin(near_power))), sum(hash(acos(unit), acos(scattered), acos(near_power))),
        sum(hash(atan(moderate), atan(scattered))), sum(hash(atan2(unit, moderate), atan2(scattered, -unit), atan2(vast, unit))),
        sum(hash(asinh(scattered), asinh(vast))), sum(hash(acosh(moderate), acosh(vast))), sum(hash(atanh(unit))),
@@ -49,7 +49,7 @@ FROM samples;
 
 -- never raises
 -- no host rows
--- changes in Spark: 4.3
+-- changes in Spark 4.3
 SELECT sum(hash(round(price, 2), round(price), round(price, -1))), sum(hash(bround(price, 2), bround(price, 1))),
        sum(hash(round(large, 3), round(large, 12), round(large, 15), round(unit, 16), round(unit, 25), round(large, -2))),
        sum(hash(round(float(price), 2), round(float(large), 4), bround(float(price), 1), round(float(unit), 9))),
@@ -58,7 +58,7 @@ FROM samples;
 
 -- never raises
 -- no host rows
--- changes in Spark: 4.2
+-- changes in Spark 4.2
 SELECT x, exp(x), expm1(x), sinh(x), cosh(x), tanh(x), ln(x), log(x), log10(x), log2(x), log1p(x), asin(x), acos(x),
        atan(x), asinh(x), acosh(x), atanh(x), cbrt(x), sqrt(x), rint(x), sign(x), degrees(x), radians(x), ceil(x), floor(x),
        ceil(f), positive(x), negative(x), isnan(x), isnan(f)

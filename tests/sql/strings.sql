@@ -17,7 +17,7 @@ CREATE TABLE extremes USING parquet AS
     VALUES (-2147483648), (-1), (2), (2147483647) AS b(n);
 
 -- no host rows
--- needs Spark 4
+-- needs Spark 4.1
 SELECT s, n, length(s), octet_length(s), bit_length(s), length(b), bit_length(b), substring(s, n), substring(s, n, 3),
   substring(s, 2, n), substring(b, n), substring(b, n, 4), left(s, n), left(b, n), right(s, n), reverse(s), repeat(s, n), space(n),
   trim(s), ltrim(s), rtrim(s), ascii(s), chr(n * 11), soundex(s), quote(s)
@@ -32,7 +32,7 @@ SELECT s, p, n, lpad(s, n, p), rpad(s, n, p), lpad(s, n), lpad(b, n, q), rpad(b,
 FROM t;
 
 -- no host rows
--- changes in Spark: 4.3
+-- changes in Spark 4.3
 SELECT s, p, contains(s, p), startswith(s, p), endswith(s, p), contains(b, q), startswith(b, q), endswith(b, q),
   instr(s, p), position(p IN s), find_in_set(p, s), trim(BOTH p FROM s), trim(LEADING p FROM s),
   trim(TRAILING p FROM s), btrim(s, p), replace(s, p), replace(s, p, '<>'), replace(s, 'a', p), translate(s, p, 'x🐶'),
@@ -45,8 +45,8 @@ SELECT s, m, n, substring(s, m, n), substring(b, m, n), overlay(s PLACING 'é' F
   levenshtein(s, 'Spark', m), lpad(s, IF(m > 9, 9, m), 'ab'), repeat(s, IF(n > 2, 2, n)), right(s, m)
 FROM extremes;
 
--- needs Spark 4
--- changes in Spark: 4.3
+-- needs Spark 4.1
+-- changes in Spark 4.3
 SELECT s, p, n, length(s), substring(s, n, 2), lpad(s, n, p), reverse(s), ascii(s), instr(s, p), locate(p, s, n),
   trim(BOTH p FROM s), replace(s, p, '-'), translate(s, p, 'x'), substring_index(s, p, n), quote(s), soundex(s),
   upper(s), lower(s), initcap(s), mask(s), find_in_set(p, s), s LIKE p, s LIKE '_%a%', luhn_check(s), split(s, ','),
@@ -54,7 +54,7 @@ SELECT s, p, n, length(s), substring(s, n, 2), lpad(s, n, p), reverse(s), ascii(
 FROM odd;
 
 -- no host rows
--- changes in Spark: 4.3
+-- changes in Spark 4.3
 SELECT s, upper(s), lower(s), initcap(s), mask(s), mask(s, 'Q', NULL, 'é', '*'), mask(s, NULL, 'q', NULL),
   luhn_check(regexp_replace(s, '[^ -~]', ''))
 FROM plain;
@@ -65,7 +65,7 @@ CREATE TABLE characters USING parquet AS
   WHERE id NOT BETWEEN 55296 AND 57343
     AND (id < 13568 OR id BETWEEN 42240 AND 44100 OR id BETWEEN 64000 AND 65600 OR id % 61 = 0);
 
--- changes in Spark: 4.3
+-- changes in Spark 4.3
 SELECT id DIV 64, sum(hash(upper(c), lower(c), initcap(concat(c, ' a', c, 'b')), mask(c, 'X', 'x', 'n', 'o')))
 FROM characters GROUP BY 1;
 
@@ -78,7 +78,7 @@ CREATE TABLE words USING parquet AS SELECT * FROM VALUES
   ('Ελλάδα ως') AS t(s);
 
 -- no host rows
--- changes in Spark: 4.3
+-- changes in Spark 4.3
 SELECT s, upper(s), lower(s), initcap(s), mask(s) FROM words;
 
 CREATE TABLE likes USING parquet AS SELECT * FROM plain,

@@ -9,6 +9,7 @@ SELECT id, CAST(id % 24 AS INT) AS h, CAST(id * 7 % 60 AS INT) AS m, CAST(id * 0
 FROM range(150);
 
 -- no host rows
+-- needs Spark 4.1
 SELECT id, dayname(d), monthname(d), timestampadd(MICROSECOND, id, t), timestampadd(SECOND, -id, t),
   timestampadd(HOUR, 24, t), timestampadd(DAY, h - 3, t), timestampadd(DAYOFYEAR, 1, t), timestampadd(WEEK, m, t),
   timestampadd(MONTH, -m, t), timestampadd(QUARTER, h, t), timestampadd(YEAR, h, CAST(t AS TIMESTAMP_NTZ)),
@@ -20,7 +21,8 @@ FROM parts;
 SELECT timestampadd(YEAR, id * 100000, t) FROM parts;
 
 -- no host rows
--- changes in Spark: 4.3
+-- changes in Spark 4.3
+-- needs Spark 4.1
 SELECT id, x, hour(x), minute(x), second(x), extract(SECOND FROM x), extract(SECOND FROM CAST(x AS TIME(2))),
   time_trunc(unit, x), time_diff(unit, x, TIME '12:00:00'), x - TIME '01:02:03', x + INTERVAL '0.5' SECOND,
   CAST(x AS STRING), CAST(x AS INT), CAST(x AS DECIMAL(10, 3)), CAST(CAST(x AS STRING) AS TIME(3)),
@@ -28,8 +30,10 @@ SELECT id, x, hour(x), minute(x), second(x), extract(SECOND FROM x), extract(SEC
   make_timestamp(d, x), make_timestamp(d, x, 'Asia/Kathmandu'), make_timestamp_ntz(d, x)
 FROM (SELECT *, make_time(h, m, s) AS x FROM parts);
 
--- changes in Spark: 4.3
+-- changes in Spark 4.3
+-- needs Spark 4.1
 SELECT id, try_cast(concat(h, ':', id, CASE h % 3 WHEN 0 THEN ' PM' WHEN 1 THEN 'Z' ELSE '' END) AS TIME), try_cast(unit AS TIME) FROM parts;
 
 -- raises
+-- needs Spark 4.1
 SELECT make_time(m, h, s) FROM parts;

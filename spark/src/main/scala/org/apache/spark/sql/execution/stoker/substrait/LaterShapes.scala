@@ -7,7 +7,7 @@ import org.apache.spark.sql.execution.stoker.SparkRelease.{isFrom42, isFrom43}
 import org.apache.spark.sql.types.{DataType, DoubleType, FloatType}
 
 /** Where releases after Spark 4.1, whose results the kernels give, have changed a result. */
-private object LaterShapes extends Shapes {
+object LaterShapes extends Shapes {
   override def shapes: PartialFunction[Expression, Option[Shape]] = {
     case _: Asinh | _: Acosh if isFrom42 => None
     case _: Mask if isFrom43 => None

@@ -46,7 +46,7 @@ final class Sinks(session: SparkSession, rehearsal: Rehearsal) extends (LogicalP
       write.productIterator.foreach {
         case table: CatalogTable => table.storage.locationUri.foreach(uri => requireStandIn(new Path(uri), Map.empty))
         case storage: CatalogStorageFormat =>
-          val isLocal = write.productIterator.next() == true
+          val isLocal = write.productIterator.next().asInstanceOf[Boolean]
           val path = new Path(storage.locationUri.get)
           val folder =
             if (isLocal) FileSystem.getLocal(session.sessionState.newHadoopConf()).makeQualified(path) else path
