@@ -1,10 +1,11 @@
 package org.apache.spark.sql.execution.stoker.verify
 
-import java.lang.reflect.{InvocationHandler, InvocationTargetException, Method, Proxy}
+import java.lang.reflect.{InvocationTargetException, Method}
 import java.util.Locale
 
 import scala.collection.mutable
 
+import javassist.util.proxy.{MethodHandler, ProxyFactory}
 import org.apache.commons.lang3.reflect.FieldUtils
 import org.apache.hadoop.conf.Configuration
 import org.apache.spark.SparkConf
@@ -42,8 +43,12 @@ final class ScratchCatalog(conf: SparkConf, hadoop: Configuration, refuse: Strin
     }
     if (!present.isInstanceOf[StandIn]) {
       real = present.unwrapped
-      val handler: InvocationHandler = (_, method, arguments) => answer(method, Option(arguments).toSeq.flatten)
-      val proxy = Proxy.newProxyInstance(getClass.getClassLoader, Array(classOf[ExternalCatalog]), handler)
+      // Java's own proxy would wrap the checked exceptions that Spark catches, such as that for a missing table.
+      val factory = new ProxyFactory
+      factory.setInterfaces(Array(classOf[ExternalCatalog]))
+      factory.setFilter(_.getDeclaringClass == classOf[ExternalCatalog])
+      val handler: MethodHandler = (_, method, _, arguments) => answer(method, arguments.toList)
+      val proxy = factory.create(Array.empty, Array.empty, handler)
       FieldUtils.writeField(state, "externalCatalog", new StandIn(proxy.asInstanceOf[ExternalCatalog], real), true)
     }
   }
