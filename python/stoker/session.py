@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from stoker.errors import StokerError, reason_of
 from stoker.installation import Installation, find_spark
+from stoker.interrupts import cancelled_by_interrupt
 from stoker.plugin import plugin_settings
 from stoker.script import Statement
 
@@ -126,10 +127,8 @@ def running(session: "SparkSession", statement: Statement, warns: bool = True) -
             if session.conf.get(name, None) is None:
                 print(f"{statement.place}: ${{{name}}} is empty. Set it with -d {name}=VALUE", file=sys.stderr)
     try:
-        yield
-    except KeyboardInterrupt:
-        session.sparkContext.cancelAllJobs()
-        raise
+        with cancelled_by_interrupt(session):
+            yield
     except (StokerError, BrokenPipeError):
         raise
     except Exception as error:

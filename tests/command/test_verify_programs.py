@@ -76,7 +76,9 @@ def test_both_runs_read_the_files_that_the_first_saw(stoker, change, verdict, re
 
 
 def test_a_failure_is_one_line(stoker):
-    status, [job] = verify(stoker, *NO_HIVE, "-f", stoker.write("job.py", START + "spark.sql('SHOW TABLES IN nothing')"))
+    status, [job] = verify(
+        stoker, *NO_HIVE, "-f", stoker.write("job.py", START + "spark.sql('SHOW TABLES IN nothing')")
+    )
     assert status == 2
     [line] = job["reason"].splitlines()
     assert line.startswith("it fails in stock Spark: ")
