@@ -10,11 +10,14 @@ BUILD := $(CURDIR)/build
 INSTALLER := $(BUILD)/installer
 TOOLCHAIN := $(BUILD)/toolchain
 GENERATED := $(BUILD)/generated
+NATIVE := $(BUILD)/native/org/stoker
 SIMDJSON := $(BUILD)/simdjson
 MAVEN := $(BUILD)/maven/opt/maven/bin/mvn --batch-mode --quiet --file spark/pom.xml
 LIBRARY := $(BUILD)/engine/libstoker.so
+# The processors that the jars have a library for. `make jars PLATFORMS="x86_64 aarch64"` cross-builds the second.
+PLATFORMS ?= $(ARCH)
 # .venv has the first. Each of the others gets an environment of its own for its tests.
-SPARK_VERSIONS := 4.1 3.5 4.0 4.2 4.3
+SPARK_VERSIONS := 4.1 3.3 3.4 3.5 4.0 4.2 4.3
 JARS := $(SPARK_VERSIONS:%=python/stoker/jars/stoker-spark-%.jar)
 OTHER_SPARK_TESTS := $(addprefix test-spark-,$(filter-out 4.1,$(SPARK_VERSIONS)))
 SCALA_SOURCES := $(shell find spark/src/main -type f)
@@ -54,7 +57,7 @@ $(OTHER_SPARK_TESTS): test-spark-%: all jars $(BUILD)/brickhouse/.copied $(BUILD
 	$(BUILD)/spark-$*/bin/python -m pytest -m "not long"
 	$(BUILD)/spark-$*/bin/python -m pytest -m long tests/test_tpch.py
 
-test-full: test test-sanitizers test-fuzz test-suites $(OTHER_SPARK_TESTS)
+test-full: test test-sanitizers test-fuzz test-suites test-arm $(OTHER_SPARK_TESTS)
 	$(VENV)/bin/pytest -m long
 
 test-suites: all $(BUILD)/suites/.compiled
@@ -154,16 +157,16 @@ $(GENERATED)/.generated: $(wildcard proto/stoker/*.proto) $(BUILD)/substrait/.un
 PROTOS := stoker/files.proto stoker/relations.proto \
   $(addprefix substrait/,algebra.proto plan.proto type.proto extensions/extensions.proto)
 
+# Takes the start of the compilers' paths, and the prefix with the libraries.
+configure = $(TOOLCHAIN)/bin/cmake -S engine -B $(@D) -G Ninja --log-level=WARNING \
+  -DCMAKE_MAKE_PROGRAM=$(TOOLCHAIN)/bin/ninja -DCMAKE_C_COMPILER=$(1)-gcc -DCMAKE_CXX_COMPILER=$(1)-g++ \
+  -DSTOKER_TOOLCHAIN=$(2) -DSTOKER_GENERATED=$(GENERATED)/c -DSTOKER_JAVA_HOME=$(JAVA_HOME) -DSTOKER_SIMDJSON=$(SIMDJSON)
+
 $(BUILD)/sanitized/build.ninja: CMAKE_OPTIONS := -DSTOKER_SANITIZE=ON
 # Only for its compile commands: clang-tidy cannot read GCC's precompiled headers.
 $(BUILD)/lint/build.ninja: CMAKE_OPTIONS := -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON
 $(addprefix $(BUILD)/,$(addsuffix /build.ninja,engine sanitized lint)): $(GENERATED)/.generated $(SIMDJSON)/.unpacked
-	$(TOOLCHAIN)/bin/cmake -S engine -B $(@D) -G Ninja --log-level=WARNING $(CMAKE_OPTIONS) \
-	  -DCMAKE_MAKE_PROGRAM=$(TOOLCHAIN)/bin/ninja \
-	  -DCMAKE_C_COMPILER=$(TOOLCHAIN)/bin/$(ARCH)-conda-linux-gnu-gcc \
-	  -DCMAKE_CXX_COMPILER=$(TOOLCHAIN)/bin/$(ARCH)-conda-linux-gnu-g++ \
-	  -DSTOKER_TOOLCHAIN=$(TOOLCHAIN) -DSTOKER_GENERATED=$(GENERATED)/c -DSTOKER_JAVA_HOME=$(JAVA_HOME) \
-	  -DSTOKER_SIMDJSON=$(SIMDJSON)
+	$(call configure,$(TOOLCHAIN)/bin/$(ARCH)-conda-linux-gnu,$(TOOLCHAIN)) $(CMAKE_OPTIONS)
 	touch $@
 
 $(LIBRARY): $(BUILD)/engine/build.ninja FORCE
@@ -174,9 +177,24 @@ $(BUILD)/plugin-%/plugin.jar: $(SCALA_SOURCES) spark/pom.xml $(GENERATED)/.gener
 
 # The library is added last, so that a change to the engine needs no Maven run.
 .SECONDARY: $(SPARK_VERSIONS:%=$(BUILD)/plugin-%/plugin.jar)
-python/stoker/jars/stoker-spark-%.jar: $(BUILD)/plugin-%/plugin.jar $(LIBRARY)
-	mkdir -p $(@D) $(BUILD)/plugin-$*/native/org/stoker/linux-$(ARCH)
-	cp $(LIBRARY) $(BUILD)/plugin-$*/native/org/stoker/linux-$(ARCH)/
+python/stoker/jars/stoker-spark-%.jar: $(BUILD)/plugin-%/plugin.jar $(PLATFORMS:%=$(NATIVE)/linux-%/libraries.txt) \
+  $(BUILD)/platforms
+	mkdir -p $(@D)
 	cp $< $(BUILD)/plugin-$*/stoker.jar
-	$(JAVA_HOME)/bin/jar --update --file $(BUILD)/plugin-$*/stoker.jar -C $(BUILD)/plugin-$*/native org
+	$(JAVA_HOME)/bin/jar --update --file $(BUILD)/plugin-$*/stoker.jar \
+	  $(PLATFORMS:%=-C $(BUILD)/native org/stoker/linux-%)
 	mv $(BUILD)/plugin-$*/stoker.jar $@
+
+$(BUILD)/platforms: FORCE | $(INSTALLER)/.installed
+	@echo $(PLATFORMS) | cmp --silent - $@ || echo $(PLATFORMS) > $@
+
+define list-libraries
+	mkdir -p $(@D)
+	cp $^ $(@D)
+	printf '%s\n' $(^F) > $@
+endef
+
+$(NATIVE)/linux-$(ARCH)/libraries.txt: $(LIBRARY)
+	$(list-libraries)
+
+include tools/arm.mk

@@ -2,7 +2,8 @@ cmake_minimum_required(VERSION 3.25)
 project(stoker C CXX)
 
 # The top-level Makefile supplies these.
-set(STOKER_TOOLCHAIN "" CACHE PATH "Prefix with the packages of tools/toolchain.txt")
+set(STOKER_TOOLCHAIN "" CACHE PATH "Prefix with the libraries of tools/toolchain.txt, or of tools/libraries-arm.txt")
+set(STOKER_GOOGLETEST "" CACHE PATH "The source of GoogleTest, for a prefix that lacks it")
 set(STOKER_GENERATED "" CACHE PATH "Folder with the upb code of the plan's messages")
 set(STOKER_JAVA_HOME "" CACHE PATH "A JDK, for jni.h")
 set(STOKER_SIMDJSON "" CACHE PATH "Folder with simdjson.h and simdjson.cpp")
@@ -16,6 +17,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 # A fused multiply-add rounds differently from Java's two operations.
 add_compile_options(-ffp-contract=off -fno-trapping-math -fno-omit-frame-pointer -ffile-prefix-map=${CMAKE_SOURCE_DIR}/=)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  # The second quiets notes on how old compilers passed arguments.
+  add_compile_options(-fsigned-char -Wno-psabi)
+endif()
 if(STOKER_SANITIZE)
   add_compile_options(-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
@@ -56,7 +61,10 @@ add_part(plan FOLDERS plan replay HEADER plan/relation_reader.h)
 add_library(engine STATIC)
 target_link_libraries(engine PRIVATE simdjson messages base functions operators plan)
 foreach(library upb utf8_range crypto lz4 pcre2-8 xxhash z zstd)
-  target_link_libraries(engine PUBLIC ${STOKER_TOOLCHAIN}/lib/lib${library}.a)
+  # A shared one has been given a name of its own, and goes into the jar.
+  find_library(${library}_FILE NAMES lib${library}.a libstoker-${library}.so PATHS ${STOKER_TOOLCHAIN}/lib
+               NO_DEFAULT_PATH REQUIRED)
+  target_link_libraries(engine PUBLIC ${${library}_FILE})
 endforeach()
 
 # The JVM has loaded the system's C++ runtime already, so the library carries its own and exports none of it.
@@ -67,6 +75,13 @@ target_include_directories(stoker SYSTEM PRIVATE ${STOKER_JAVA_HOME}/include ${S
 target_link_libraries(stoker PRIVATE engine pthread ${CMAKE_DL_LIBS})
 target_link_options(stoker PRIVATE -static-libstdc++ -static-libgcc -Wl,--no-undefined -Wl,--gc-sections
                     -Wl,--strip-debug -Wl,--version-script=${CMAKE_SOURCE_DIR}/jni/exports.map)
+if(CMAKE_CROSSCOMPILING)
+  set_target_properties(stoker PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
+endif()
+
+if(EXISTS "${STOKER_GOOGLETEST}")
+  add_subdirectory(${STOKER_GOOGLETEST} googletest EXCLUDE_FROM_ALL SYSTEM)
+endif()
 
 file(GLOB TEST_SOURCES CONFIGURE_DEPENDS tests/*.cc)
 add_executable(engine_tests EXCLUDE_FROM_ALL ${TEST_SOURCES})

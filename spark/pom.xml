@@ -11,6 +11,8 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>17</maven.compiler.release>
     <top.build>${project.basedir}/../build</top.build>
+    <spark-3>src/main/spark-3,src/main/spark-before-4.1,src/main/spark-before-4.2</spark-3>
+    <from-3.5>src/main/spark-from-3.4,src/main/spark-from-3.5</from-3.5>
   </properties>
 
   <profiles>
@@ -21,7 +23,7 @@
         <spark.version>4.3.0</spark.version>
         <scala.binary>2.13</scala.binary>
         <scala.version>2.13.18</scala.version>
-        <shims>src/main/spark-4,src/main/spark-from-4.1,src/main/spark-from-4.2</shims>
+        <shims>src/main/spark-4,${from-3.5},src/main/spark-from-4.1,src/main/spark-from-4.2</shims>
       </properties>
     </profile>
     <profile>
@@ -31,7 +33,7 @@
         <spark.version>4.2.1</spark.version>
         <scala.binary>2.13</scala.binary>
         <scala.version>2.13.18</scala.version>
-        <shims>src/main/spark-4,src/main/spark-from-4.1,src/main/spark-from-4.2</shims>
+        <shims>src/main/spark-4,${from-3.5},src/main/spark-from-4.1,src/main/spark-from-4.2</shims>
       </properties>
     </profile>
     <profile>
@@ -41,7 +43,7 @@
         <spark.version>4.1.4</spark.version>
         <scala.binary>2.13</scala.binary>
         <scala.version>2.13.17</scala.version>
-        <shims>src/main/spark-4,src/main/spark-4.1,src/main/spark-from-4.1,src/main/spark-before-4.2</shims>
+        <shims>src/main/spark-4,${from-3.5},src/main/spark-4.1,src/main/spark-from-4.1,src/main/spark-before-4.2</shims>
       </properties>
     </profile>
     <profile>
@@ -51,7 +53,7 @@
         <spark.version>4.0.5</spark.version>
         <scala.binary>2.13</scala.binary>
         <scala.version>2.13.16</scala.version>
-        <shims>src/main/spark-4,src/main/spark-4.0,src/main/spark-before-4.1,src/main/spark-before-4.2</shims>
+        <shims>src/main/spark-4,${from-3.5},src/main/spark-4.0,src/main/spark-before-4.1,src/main/spark-before-4.2</shims>
       </properties>
     </profile>
     <profile>
@@ -61,7 +63,29 @@
         <spark.version>3.5.10</spark.version>
         <scala.binary>2.12</scala.binary>
         <scala.version>2.12.18</scala.version>
-        <shims>src/main/spark-3,src/main/spark-before-4.1,src/main/spark-before-4.2</shims>
+        <shims>${spark-3},src/main/spark-3.5,${from-3.5}</shims>
+        <maven.compiler.release>8</maven.compiler.release>
+      </properties>
+    </profile>
+    <profile>
+      <id>spark-3.4</id>
+      <properties>
+        <spark.minor>3.4</spark.minor>
+        <spark.version>3.4.4</spark.version>
+        <scala.binary>2.12</scala.binary>
+        <scala.version>2.12.17</scala.version>
+        <shims>${spark-3},src/main/spark-before-3.5,src/main/spark-from-3.4</shims>
+        <maven.compiler.release>8</maven.compiler.release>
+      </properties>
+    </profile>
+    <profile>
+      <id>spark-3.3</id>
+      <properties>
+        <spark.minor>3.3</spark.minor>
+        <spark.version>3.3.4</spark.version>
+        <scala.binary>2.12</scala.binary>
+        <scala.version>2.12.15</scala.version>
+        <shims>${spark-3},src/main/spark-before-3.5,src/main/spark-before-3.4</shims>
         <maven.compiler.release>8</maven.compiler.release>
       </properties>
     </profile>

@@ -1,7 +1,14 @@
 import pytest
 
 from tests.harness import spilling
+from tests.harness.checks import SPARK_RELEASE
 from tests.harness.jvm import Spark
+
+
+def pytest_runtest_setup(item):
+    for marker in item.iter_markers("needs_spark"):
+        if marker.args > SPARK_RELEASE:
+            pytest.skip(f"needs Spark {'.'.join(map(str, marker.args))}")
 
 
 @pytest.fixture(scope="session")

@@ -22,6 +22,7 @@ def rows(count, tasks):
         FROM range(0, {count}, 1, {tasks}))"""
 
 
+@pytest.mark.needs_spark(3, 5)
 def test_states_of_several_tasks_merge_to_sparks_bits(session):
     sql = f"SELECT id % 3, {FUNCTIONS} FROM {rows(9000, 4)} GROUP BY 1"
     assert_same(session, sql, bridged=True, ansi_modes=(True,))
@@ -35,6 +36,7 @@ def test_states_of_several_tasks_merge_to_sparks_bits(session):
     ],
     ids=["first half", "second half"],
 )
+@pytest.mark.needs_spark(3, 5)
 def test_either_half_can_run_in_spark(session, obstacle, reason):
     sql = f"SELECT id % 3, {obstacle}, {FUNCTIONS} FROM {rows(9000, 4)} GROUP BY 1"
     run = assert_same(session, sql, bridged=True, left_to_spark=[reason], ansi_modes=(True,))
@@ -50,12 +52,14 @@ def test_approximations_follow_spark_through_many_rows(session):
     assert_same(session, sql, no_host_rows=True, ansi_modes=(True,))
 
 
+@pytest.mark.needs_spark(3, 5)
 def test_bridged_function_folds_rows_before_they_pile_up(session):
     sql = f"SELECT id % 2, hll_sketch_estimate(hll_sketch_agg(n % 200)) FROM {rows(600_000, 1)} GROUP BY 1"
     run = assert_same(session, sql, bridged=True, ansi_modes=(True,))
     assert run.metric("peakMemory", "StokerHashAggregate") < 16 * MEGABYTE  # The rows alone take 24.
 
 
+@pytest.mark.needs_spark(3, 5)
 def test_growing_states_survive_spills(session):
     sql = f"""
         SELECT sum(hash(*)) FROM (
@@ -73,6 +77,7 @@ def test_too_wide_a_state_is_left_to_spark(session):
     assert "more than 10000 columns" in session.explain("SELECT approx_count_distinct(id, 0.0035) FROM range(9)")
 
 
+@pytest.mark.needs_spark(3, 4)
 def test_runtime_bloom_filter_is_built_natively(session, tmp_path):
     session.execute(f"INSERT OVERWRITE DIRECTORY '{tmp_path}' USING parquet SELECT * FROM {rows(5000, 2)}")
     session.add_views({"t": tmp_path}).set(

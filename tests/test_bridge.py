@@ -41,6 +41,7 @@ def test_random_numbers_are_drawn_once_a_row(session):
     )
 
 
+@pytest.mark.needs_spark(3, 4)
 def test_ansi_error_has_sparks_text_and_context(session):
     sql = "SELECT id, 10 DIV (id - 3) FROM range(0, 9, 1, 1)"
     session.set({"spark.sql.ansi.enabled": True})

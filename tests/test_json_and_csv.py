@@ -73,6 +73,7 @@ def test_paths(texts):
     check(texts, [*paths, "json_array_length(doc)", "json_object_keys(doc)", "json_tuple(doc, 'a', '🚀')"], 0.1)
 
 
+@pytest.mark.needs_spark(3, 5)
 def test_from_json(texts):
     check(texts, [f"from_json(doc, '{schema}')" for schema in SCHEMAS], 0.9)
 

@@ -28,6 +28,7 @@ def test_join_prunes_partitions_with_its_own_broadcast(session, adaptive):
     assert run.metric("numOutputRows", "StokerScan") == 2 * 2000 + 2
 
 
+@pytest.mark.needs_spark(3, 4)
 def test_bloom_filter_thins_a_scan(session):
     session.set(NO_BROADCAST | {"spark.sql.optimizer.runtime.bloomFilter.applicationSideScanSizeThreshold": 0})
     sql = "SELECT count(*) FROM facts JOIN days ON id = days.day WHERE kind = 3"
@@ -74,6 +75,7 @@ def test_node_over_rows_is_native_only_if_that_pays(session, query, node, pays):
     assert (f"Stoker{node}" in run.node_names) == pays
 
 
+@pytest.mark.needs_spark(3, 5)
 def test_error_points_at_the_call_that_failed(session):
     sql = "SELECT a / (b + 1), a / b FROM (SELECT double(id + 1) a, double(id) b FROM range(3))"
     run = assert_same(session, sql, raises_with_ansi="DIVIDE_BY_ZERO")

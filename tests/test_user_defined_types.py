@@ -1,5 +1,7 @@
 """Values of a user-defined type, here MLlib's vectors, pass through native operators."""
 
+import pytest
+
 from tests.harness.checks import assert_same
 
 MOVING_QUERIES = [
@@ -10,6 +12,7 @@ MOVING_QUERIES = [
 ]
 
 
+@pytest.mark.needs_spark(3, 4)
 def test_vectors_are_carried_natively_and_read_by_spark(session, tmp_path):
     source = tmp_path / "points.txt"
     source.write_text("".join(f"{row} {row % 3 + 1}:0.5 {row + 4}:{row}\n" for row in range(40)))

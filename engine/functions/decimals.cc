@@ -1,5 +1,6 @@
 // Arithmetic on decimals: in 64 bits while a whole batch fits, then in 128, with longer intermediate results.
 // Spark cuts a product or a quotient off one digit past the last that it can keep, so it rounds as the exact one does.
+// Spark 3.3 rounds it to 38 digits first.
 
 #include "expr/binary_loop.h"
 #include "functions/builtins.h"
@@ -20,11 +21,21 @@ bool CanOverflow(const Signature& signature, int32_t exact_precision) {
   return signature.is_ansi() && exact_precision > signature.result.precision;
 }
 
+bool RoundsTwice(const Signature& signature) { return signature.Option("roundsTo38Digits") == "true"; }
+
+// For a fraction under a half.
+bool IsHalfAt38Digits(const Division& division, UInt128 divisor) {
+  const auto digits =
+      std::ranges::upper_bound(kPowersOfTen, static_cast<Int128>(division.quotient)) - kPowersOfTen.begin();
+  return divisor - 2 * division.remainder <= divisor / kPowersOfTen[kMaxPrecision - digits] && digits < kMaxPrecision;
+}
+
 // left * right / divisor, rounded half up, as the unscaled value of `type`.
-Outcome<Int128> RoundedRatio(Int128 left, Int128 right, Int128 divisor, Type type) {
+Outcome<Int128> RoundedRatio(Int128 left, Int128 right, Int128 divisor, Type type, bool rounds_twice) {
   const std::optional<Division> division = DivideProduct(Magnitude(left), Magnitude(right), Magnitude(divisor));
   if (!division || division->quotient >= Magnitude(kPowersOfTen[type.precision])) return kAskSpark;
-  const bool rounds_up = division->remainder >= Magnitude(divisor) - division->remainder;
+  const bool rounds_up = division->remainder >= Magnitude(divisor) - division->remainder ||
+                         (rounds_twice && IsHalfAt38Digits(*division, Magnitude(divisor)));
   const Int128 size = static_cast<Int128>(division->quotient) + (rounds_up ? 1 : 0);
   return FitDecimal((left ^ right ^ divisor) < 0 ? -size : size, type.scale, type);
 }
@@ -92,9 +103,10 @@ std::optional<Function> ResolveAdd(const Signature& signature) {
   return Function{kernel, CanOverflow(signature, precision)};
 }
 
-Outcome<Int128> Multiply(Int128 left, Int128 right, int32_t scale, Type type) {
+Outcome<Int128> Multiply(Int128 left, Int128 right, int32_t scale, Type type, bool rounds_twice) {
   const int32_t dropped = scale - type.scale;
   if (dropped > kMaxPrecision) {
+    if (rounds_twice) return kAskSpark;
     // No divisor is that large, so the digits go in two steps, of which only the second rounds.
     const std::optional<Division> division =
         DivideProduct(Magnitude(left), Magnitude(right), kPowersOfTen[kMaxPrecision]);
@@ -102,7 +114,7 @@ Outcome<Int128> Multiply(Int128 left, Int128 right, int32_t scale, Type type) {
     const auto size = static_cast<Int128>(division->quotient);
     return FitDecimal((left ^ right) < 0 ? -size : size, scale - kMaxPrecision, type);
   }
-  if (dropped > 0) return RoundedRatio(left, right, kPowersOfTen[dropped], type);
+  if (dropped > 0) return RoundedRatio(left, right, kPowersOfTen[dropped], type, rounds_twice);
   Int128 product = 0;
   if (__builtin_mul_overflow(left, right, &product)) return kAskSpark;
   return FitDecimal(product, scale, type);
@@ -111,15 +123,16 @@ Outcome<Int128> Multiply(Int128 left, Int128 right, int32_t scale, Type type) {
 std::optional<Function> ResolveMultiply(const Signature& signature) {
   if (!TakesDecimals(signature)) return std::nullopt;
   const int32_t scale = signature.arguments[0].scale + signature.arguments[1].scale;
-  const auto kernel = [=](Invocation& call) {
+  const auto kernel = [=, rounds_twice = RoundsTwice(signature)](Invocation& call) {
     if (scale == call.result.scale && IsNarrow(call)) {
       const auto multiply = [](int64_t left, int64_t right, int64_t& product) {
         return __builtin_mul_overflow(left, right, &product);
       };
       if (VectorPtr result = TryBinaryLoop<int64_t, int64_t>(call, multiply)) return result;
     }
-    return MapDecimalPair(
-        call, [=, type = call.result](Int128 left, Int128 right) { return Multiply(left, right, scale, type); });
+    return MapDecimalPair(call, [=, type = call.result](Int128 left, Int128 right) {
+      return Multiply(left, right, scale, type, rounds_twice);
+    });
   };
   return Function{kernel,
                   CanOverflow(signature, signature.arguments[0].precision + signature.arguments[1].precision + 1)};
@@ -128,12 +141,12 @@ std::optional<Function> ResolveMultiply(const Signature& signature) {
 Kernel DivideKernel(const Signature& signature) {
   const Type result = signature.result;
   const int32_t shift = result.scale + signature.arguments[1].scale - signature.arguments[0].scale;
-  return [=, ansi = signature.is_ansi()](Invocation& call) {
+  return [=, ansi = signature.is_ansi(), rounds_twice = RoundsTwice(signature)](Invocation& call) {
     return MapDecimalPair(call, [=](Int128 dividend, Int128 divisor) -> Outcome<Int128> {
       if (divisor == 0 && !ansi) return std::nullopt;
       if (divisor == 0 || !Rescale(dividend, 0, std::max(shift - kMaxPrecision, 0))) return kAskSpark;
       if (shift < 0 && !Rescale(divisor, 0, -shift)) return kAskSpark;
-      return RoundedRatio(dividend, kPowersOfTen[std::clamp(shift, 0, kMaxPrecision)], divisor, result);
+      return RoundedRatio(dividend, kPowersOfTen[std::clamp(shift, 0, kMaxPrecision)], divisor, result, rounds_twice);
     });
   };
 }

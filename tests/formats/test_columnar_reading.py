@@ -35,6 +35,8 @@ def test_orc_of_other_writers(session, tmp_path, writer, seed):
             row_index_stride=500,
             dictionary_key_size_threshold=0.5,
         )
+    # The default from Spark 3.4 on.
+    session.set({"spark.sql.orc.enableNestedColumnVectorizedReader": True})
     view(session, "t", "orc", tmp_path / "t")
     for condition in ["true", "id % 9 = 0", "id > 3700 OR id = 1500"]:
         assert_same(session, f"SELECT * FROM t WHERE {condition}", **NATIVE)
@@ -95,6 +97,7 @@ def test_bloom_filters_and_dictionaries_skip_what_bounds_cannot(session, tmp_pat
 
 
 @both_formats
+@pytest.mark.needs_spark(3, 5)
 def test_added_columns_defaults_and_metadata(session, tmp_path, source):
     name = f"t{uuid.uuid4().hex}"
     session.execute(f"CREATE TABLE {name} (id LONG, p INT) USING {source} PARTITIONED BY (p) LOCATION '{tmp_path}'")
@@ -112,6 +115,7 @@ def test_added_columns_defaults_and_metadata(session, tmp_path, source):
 
 
 @both_formats
+@pytest.mark.needs_spark(3, 4)
 def test_only_the_keys_that_are_looked_up_are_built(session, tmp_path, source):
     rows = "SELECT id, IF(id % 9 = 0, NULL, map('a', id, 'b' || id % 3, -id, 'c', NULL)) AS m FROM range(5000)"
     write(session.stock, source, tmp_path, rows)

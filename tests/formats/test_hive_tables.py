@@ -99,6 +99,7 @@ def test_partitions_of_different_formats(session):
 
 
 @pytest.mark.parametrize("kind", ["parquet", "orc"])
+@pytest.mark.needs_spark(3, 4)
 def test_insert_and_create_as_select(session, tmp_path, kind):
     # Hive's reader needs it for decimals.
     session.set({"spark.sql.parquet.writeLegacyFormat": True})

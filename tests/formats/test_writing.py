@@ -19,10 +19,13 @@ from tests.formats.tables import (
     write,
 )
 from tests.harness import spilling
-from tests.harness.checks import assert_agree, assert_native, assert_same
+from tests.harness.checks import SPARK_RELEASE, assert_agree, assert_native, assert_same
+
+pytestmark = pytest.mark.needs_spark(3, 4)
 
 SOURCES = ["parquet", "orc"]
-CODECS = {"parquet": ["snappy", "zstd", "gzip", "lz4_raw", "none"], "orc": ["zstd", "snappy", "zlib", "lz4", "none"]}
+LZ4 = "lz4_raw" if SPARK_RELEASE >= (3, 5) else "gzip"
+CODECS = {"parquet": ["snappy", "zstd", "gzip", LZ4, "none"], "orc": ["zstd", "snappy", "zlib", "lz4", "none"]}
 
 
 def write_both(session, source, folder, query, **options):

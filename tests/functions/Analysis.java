@@ -1,14 +1,14 @@
 package org.stoker.tests;
 
 import java.util.List;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
-import org.apache.spark.sql.classic.SparkSession;
+import scala.collection.JavaConverters;
 import scala.collection.immutable.Seq;
-import scala.jdk.javaapi.CollectionConverters;
 
 /** What Spark's analyzer and optimizer say of a text, with nothing run. */
 public final class Analysis {
@@ -24,7 +24,7 @@ public final class Analysis {
       LogicalPlan plan = session.sql("SELECT " + expression).queryExecution().analyzed();
       boolean isScalar = plan instanceof Project project && project.child().children().isEmpty();
       return isScalar && plan.output().size() == 1 ? plan.output().head().dataType().catalogString() : null;
-    } catch (Exception rejection) {
+    } catch (Exception | AssertionError rejection) {
       return null;
     }
   }
@@ -32,7 +32,7 @@ public final class Analysis {
   public boolean accepts(SparkSession in, String query) {
     try {
       return in.sql(query) != null;
-    } catch (Exception rejection) {
+    } catch (Exception | AssertionError rejection) {
       return false;
     }
   }
@@ -42,8 +42,9 @@ public final class Analysis {
         && project.projectList().forall(column -> column instanceof Alias alias && alias.child() instanceof Literal);
   }
 
+  @SuppressWarnings("deprecation") // Scala 2.12 has no other.
   static <T> Seq<T> seq(List<? extends T> items) {
-    return CollectionConverters.<T>asScala(List.<T>copyOf(items)).toList();
+    return JavaConverters.<T>asScalaBuffer(List.<T>copyOf(items)).toList();
   }
 
   static Alias named(Expression value, String name) {

@@ -4,16 +4,20 @@ import static org.stoker.tests.Analysis.named;
 import static org.stoker.tests.Analysis.seq;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.Serializable;
 import java.lang.reflect.Constructor;
 import java.util.*;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import org.apache.commons.lang3.SerializationUtils;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContextImpl;
 import org.apache.spark.executor.TaskMetrics;
 import org.apache.spark.memory.TaskMemoryManager;
 import org.apache.spark.rdd.RDD;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.QueryPlanningTracker;
 import org.apache.spark.sql.catalyst.expressions.*;
@@ -21,8 +25,6 @@ import org.apache.spark.sql.catalyst.expressions.codegen.GenerateUnsafeProjectio
 import org.apache.spark.sql.catalyst.optimizer.*;
 import org.apache.spark.sql.catalyst.plans.Inner$;
 import org.apache.spark.sql.catalyst.plans.logical.*;
-import org.apache.spark.sql.classic.Dataset;
-import org.apache.spark.sql.classic.SparkSession;
 import org.apache.spark.sql.execution.LocalTableScanExec;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.stoker.Disabled;
@@ -31,9 +33,9 @@ import org.apache.spark.sql.execution.stoker.substrait.Lowered;
 import org.apache.spark.sql.execution.stoker.substrait.Lowering;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.MapType;
 import org.apache.spark.unsafe.types.UTF8String;
 import scala.Option;
-import scala.jdk.javaapi.CollectionConverters;
 
 /**
  * Evaluates expressions over one table in Spark's interpreter and in the engine. The engine's plans run on the calling
@@ -43,12 +45,13 @@ public final class Fuzzer {
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final AtomicLong TASK_IDS = new AtomicLong(1L << 40);
   private static final int ERRORS_CHECKED = 3;
+  private static final int PARTITION_COUNT = 5;
 
   private record Raised(Object errorClass) {}
 
   private final SparkSession session;
   private final Random random;
-  private final List<Attribute> columns;
+  private final List<Attribute> columns = new ArrayList<>();
   private final List<InternalRow> rows;
   private final Attribute id;
   private final SparkPlan flat;
@@ -58,7 +61,7 @@ public final class Fuzzer {
     this.session = session;
     random = new Random(seed);
     rows = List.of(table.queryExecution().executedPlan().executeCollect());
-    columns = CollectionConverters.asJava(table.queryExecution().analyzed().output());
+    table.queryExecution().analyzed().output().foreach(columns::add);
     id = columns.get(0);
     SparkSession.setActiveSession(session);
     flat = source(columns, rows);
@@ -93,14 +96,25 @@ public final class Fuzzer {
   private Expression compile(String text) {
     try {
       LogicalPlan plan = projected(session.sessionState().sqlParser().parseExpression(text));
-      plan = session.sessionState().analyzer().executeAndCheck(plan, new QueryPlanningTracker(Option.empty()));
-      plan = RewriteWithExpression.apply(ReplaceExpressions.apply(plan));
-      plan = OptimizeIn.apply(ConstantFolding.apply(CollapseProject.apply(plan, true)));
-      return plan instanceof Project project && project.child() instanceof LocalRelation
-          ? ((Alias) project.projectList().head()).child()
-          : null;
-    } catch (Exception rejection) {
+      plan = session.sessionState().analyzer().executeAndCheck(plan, withDefaults(QueryPlanningTracker.class));
+      plan = withoutCommonExpressions(ReplaceExpressions.apply(plan));
+      plan = OptimizeIn.apply(ConstantFolding.apply(CollapseProject.apply(plan)));
+      if (!(plan instanceof Project project && project.child() instanceof LocalRelation))
+        return null;
+      Expression expression = ((Alias) project.projectList().head()).child();
+      // Spark 3.4 lets `get` of what is no array through, and then cannot tell its type.
+      return expression.exists(node -> node.dataType() == null) ? null : expression;
+    } catch (Exception | AssertionError rejection) {
       return null;
+    }
+  }
+
+  private static LogicalPlan withoutCommonExpressions(LogicalPlan plan) throws ReflectiveOperationException {
+    try {
+      Class<?> rule = Class.forName(ConstantFolding.class.getPackageName() + ".RewriteWithExpression");
+      return (LogicalPlan) rule.getMethod("apply", LogicalPlan.class).invoke(null, plan);
+    } catch (ClassNotFoundException inSpark3) {
+      return plan;
     }
   }
 
@@ -110,7 +124,7 @@ public final class Fuzzer {
   }
 
   private LogicalPlan projected(Expression expression) {
-    LogicalPlan relation = new LocalRelation(seq(columns), seq(List.of()), false, Option.empty());
+    LogicalPlan relation = withDefaults(LocalRelation.class, seq(columns));
     return new Project(seq(List.of(named(expression, "result"))), relation);
   }
 
@@ -124,11 +138,15 @@ public final class Fuzzer {
       if (!(operand.eval(row) instanceof UTF8String text))
         return false;
       int end = 0;
-      while (end < text.numBytes()) end += UTF8String.numBytesForFirstByte(text.getBytes()[end]);
+      while (end < text.numBytes()) end += lengthOfCharacter(text.getBytes()[end] & 0xFF);
       return end > text.numBytes();
     } catch (Exception inASkippedBranch) {
       return false;
     }
+  }
+
+  private static int lengthOfCharacter(int first) {
+    return first < 0xC2 || first > 0xF4 ? 1 : first < 0xE0 ? 2 : first < 0xF0 ? 3 : 4;
   }
 
   private static Literal number(int value) {
@@ -144,15 +162,28 @@ public final class Fuzzer {
     private final Expression expression;
     private final DataType type;
     private final Expression bound;
-    private final List<Object> expected;
+    private final List<Object> expected = new ArrayList<>();
 
     Trial(Expression expression) {
       this.expression = expression;
       type = expression.dataType();
       bound = BindReferences.bindReference(
           expression, org.apache.spark.sql.catalyst.expressions.package$.MODULE$.AttributeSeq(seq(columns)), false);
-      UnsafeProjection interpreter = InterpretedUnsafeProjection.createProjection(seq(List.of(bound)));
-      expected = rows.stream().map(row -> outcome(interpreter::apply, row)).toList();
+      UnsafeProjection interpreter = InterpretedUnsafeProjection.createProjection(seq(List.of(unused())));
+      for (InternalRow row : rows) {
+        expected.add(outcome(interpreter::apply, row));
+        if (buildsMaps() && expected.get(expected.size() - 1) instanceof Raised)
+          interpreter = InterpretedUnsafeProjection.createProjection(seq(List.of(unused())));
+      }
+    }
+
+    private boolean buildsMaps() {
+      return bound.exists(node -> node.dataType() instanceof MapType && !node.children().isEmpty());
+    }
+
+    // Before Spark 3.5, a map that fails leaves its entries to the next row's.
+    private Expression unused() {
+      return buildsMaps() ? SerializationUtils.deserialize(SerializationUtils.serialize((Serializable) bound)) : bound;
     }
 
     Optional<String> difference() {
@@ -213,9 +244,9 @@ public final class Fuzzer {
     // Spark's two evaluators differ in some corners. Queries run the generated code.
     private boolean agrees(int row, Object actual) {
       return Objects.equals(expected.get(row), actual) || sparkReadsOutOfBounds(row)
-          || Objects.equals(
-              outcome(
-                  input -> GenerateUnsafeProjection.generate(seq(List.of(bound)), false).apply(input), rows.get(row)),
+          || Objects.equals(outcome(input
+                                -> GenerateUnsafeProjection.generate(seq(List.of(unused())), false).apply(input),
+                                rows.get(row)),
               actual);
     }
 
@@ -257,9 +288,12 @@ public final class Fuzzer {
   private List<InternalRow> run(Expression expression, SparkPlan input) {
     RDD<InternalRow> results = new StokerProjectExec(seq(List.of(named(expression, "result"), id)), input).execute();
     long task = TASK_IDS.incrementAndGet();
-    TaskContextImpl context = withDefaults(TaskContextImpl.class, 0, 0, 0, task, 0, 1,
-        new TaskMemoryManager(SparkEnv.get().memoryManager(), task), new Properties(), SparkEnv.get().metricsSystem(),
-        TaskMetrics.empty());
+    List<Object> arguments =
+        new ArrayList<>(List.of(0, 0, 0, task, 0, 1, new TaskMemoryManager(SparkEnv.get().memoryManager(), task),
+            new Properties(), SparkEnv.get().metricsSystem(), TaskMetrics.empty()));
+    if (session.version().startsWith("3.3."))
+      arguments.remove(PARTITION_COUNT);
+    TaskContextImpl context = withDefaults(TaskContextImpl.class, arguments.toArray());
     List<InternalRow> copies = new ArrayList<>();
     try {
       results.iterator(results.partitions()[0], context).foreach(row -> copies.add(row.copy()));

@@ -22,6 +22,7 @@ from stoker import jar_path
 
 from tests.functions import examples
 from tests.functions.values import EDGES, random_table
+from tests.harness.checks import SPARK_RELEASE
 from tests.harness.jvm import HERE, JAVA_OPTIONS, Spark, compiled
 
 EXPRESSIONS_PER_TABLE = 1000
@@ -80,7 +81,8 @@ def templates_of(spark):
     type_of = cache(spark.gateway.jvm.org.stoker.tests.Analysis(session.java).typeOf)
     texts = [("", operator) for operator in OPERATORS]
     for function in examples.function_names(session):
-        if not UNFIT.search(function):
+        # Before 3.5, Spark writes outside its memory to reverse a text that ends inside a character.
+        if not UNFIT.search(function) and (function != "reverse" or SPARK_RELEASE >= (3, 5)):
             statements = examples.statements_of(session, function)[:6]
             texts += [(function, text) for text in map(examples.lone_expression, statements) if text and type_of(text)]
     templates = [(text, examples.constants_in(text, type_of, function)) for function, text in texts]
@@ -147,6 +149,7 @@ def fuzz_table(spark, templates, seed, count):
         "spark.sql.codegen.factoryMode": "NO_CODEGEN",
         "spark.sql.codegen.wholeStage": False,
         "spark.sql.leafNodeDefaultParallelism": 1,
+        "spark.sql.optimizer.collapseProjectAlwaysInline": True,
     }
     query, columns = random_table(rng)
     session = spark.session(settings)

@@ -4,8 +4,6 @@ import pytest
 from tests.functions import catalog
 from tests.functions.fuzzer import fuzz, start_spark
 
-pytestmark = pytest.mark.skipif(pyspark.__version__ < "4.1", reason="Fuzzer.java uses the classes of Spark 4.1")
-
 
 @pytest.fixture(scope="module")
 def fuzzing_spark(tmp_path_factory):
@@ -21,6 +19,7 @@ def test_random_expressions_agree_with_spark(fuzzing_spark, count):
 
 
 @pytest.mark.long
+@pytest.mark.skipif(not pyspark.__version__.startswith("4.1."), reason="the page is of Spark 4.1")
 def test_sparks_examples_agree_and_the_page_is_current(fuzzing_spark, tmp_path):
     findings = catalog.survey(fuzzing_spark, tmp_path)
     assert [problem for finding in findings.values() for problem in finding.problems] == []

@@ -1,5 +1,7 @@
 """The edge values of each type, and a table of them in random combinations."""
 
+from tests.harness.checks import SPARK_RELEASE
+
 
 def typed(data_type, *values):
     return [f"CAST({value} AS {data_type})" for value in values]
@@ -53,6 +55,8 @@ EDGES = {
         "interval day to second", "0 0:0:0|1 0:0:0|-0 0:0:0.000001|3 4:5:6.7|-400 23:59:59|106751991 4:0:54.775807"
     ),
 }
+if SPARK_RELEASE < (3, 4):
+    del EDGES["timestamp_ntz"]
 
 ROWS = 40
 COLUMNS_PER_TYPE = 2
@@ -60,7 +64,7 @@ COLUMNS_PER_TYPE = 2
 
 def pick(rng, values):
     """One of the values, or null, by the row."""
-    return f"get(array({', '.join(values)}), int(pmod(hash(id, {rng.getrandbits(30)}), {len(values) + 1})))"
+    return f"try_element_at(array({', '.join(values)}), 1 + pmod(hash(id, {rng.getrandbits(30)}), {len(values) + 1}))"
 
 
 def arrays(rng, data_type, elements):

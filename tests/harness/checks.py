@@ -1,5 +1,6 @@
 """Checks a query against stock Spark, and that it ran where it should."""
 
+import math
 import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -30,6 +31,7 @@ class Expectation:
     approximate: bool = False
     bridged: bool | None = False  # None allows either.
     changes_in: tuple | None = None
+    differs_before: tuple = ()
     has_ties: bool = False
     in_order: bool = False
     left_to_spark: tuple = ()
@@ -69,7 +71,7 @@ def check(session, sql, expectation):
     modes = expectation.ansi_modes
     sessions = {(ansi, on): session.variant({ANSI: ansi, ENABLED: on}) for ansi in modes for on in (False, True)}
     runs = dict(zip(sessions, _threads.map(lambda variant: variant.run(sql), sessions.values()), strict=True))
-    if expectation.changes_in and expectation.changes_in <= SPARK_RELEASE:
+    if SPARK_RELEASE < expectation.differs_before or (expectation.changes_in or (math.inf,)) <= SPARK_RELEASE:
         errors = {"never_raises": False, "raises": None, "raises_with_ansi": None}
         expectation = replace(expectation, bridged=None, no_host_rows=False, **errors)
     problems = _error_problems({ansi: runs[ansi, False].failure for ansi in modes}, expectation)
@@ -105,9 +107,14 @@ def _error_problems(failures, expectation):
         mode = f"ANSI {'on' if ansi else 'off'}"
         if wanted[ansi] is None and failure:
             problems.append(f"{mode}: no error is expected, but Spark raises {failure}")
-        elif wanted[ansi] is not None and not (failure and failure.error_class.startswith(wanted[ansi])):
+        elif wanted[ansi] is not None and not (failure and _is_of_class(failure, wanted[ansi])):
             problems.append(f"{mode}: {wanted[ansi] or 'an error'} is expected, but Spark raises {failure or 'none'}")
     return problems
+
+
+def _is_of_class(failure, start):
+    # Most errors had no class before. Stoker's is still held against Spark's.
+    return SPARK_RELEASE < (3, 5) or failure.error_class.startswith(start)
 
 
 def _plan_problems(session, sql, run, expectation):

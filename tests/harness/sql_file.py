@@ -21,6 +21,7 @@ class Statement:
     line: int
     sql: str
     expectation: Expectation | None  # None for set-up.
+    needs: tuple = ()
 
 
 def parse(text):
@@ -47,10 +48,10 @@ def parse(text):
 
 def _statement(line, sql, expectation):
     if QUERY.match(sql):
-        return Statement(line, sql, expectation)
-    if expectation != Expectation():
+        return Statement(line, sql, expectation, expectation.needs)
+    if expectation != Expectation(needs=expectation.needs):
         raise ValueError(f"line {line}: only a query takes directives")
-    return Statement(line, sql, None)
+    return Statement(line, sql, None, expectation.needs)
 
 
 def _with_directive(expectation, comment):
@@ -60,7 +61,7 @@ def _with_directive(expectation, comment):
         return replace(expectation, **{key: True})
     if comment in ANSI_MODES:
         return replace(expectation, ansi_modes=ANSI_MODES[comment])
-    if release := re.fullmatch(r"(needs|changes in) Spark ([\d.]+)", comment):
+    if release := re.fullmatch(r"(needs|changes in|differs before) Spark ([\d.]+)", comment):
         return replace(expectation, **{release[1].replace(" ", "_"): tuple(map(int, release[2].split(".")))})
     if name in ERRORS:
         return replace(expectation, **{key: argument})
@@ -69,9 +70,14 @@ def _with_directive(expectation, comment):
     return None
 
 
+def for_this_release(text):
+    """Spark 3.3 has only timestamps with a zone."""
+    return text if SPARK_RELEASE >= (3, 4) else re.sub(r"(?i)(?<=timestamp)_[ln]tz", "", text)
+
+
 def run_file(spark, path):
     """A report on each query that fails. Stock Spark runs the set-up, in a database of the file's own."""
-    statements = parse(path.read_text(encoding="utf-8"))
+    statements = parse(for_this_release(path.read_text(encoding="utf-8")))
     assert any(statement.expectation for statement in statements), f"{path.name} has no query"
     session = spark.session({ENABLED: False, ANSI: False})
     session.execute(f"CREATE DATABASE `{path.stem}`")
@@ -91,9 +97,9 @@ def run_file(spark, path):
 
 
 def _run_statement(session, statement):
+    if statement.needs > SPARK_RELEASE:
+        return [], True
     if statement.expectation:
-        if statement.expectation.needs > SPARK_RELEASE:
-            return [], True
         return check(session, statement.sql, statement.expectation)[0], True
     try:
         session.execute(statement.sql)

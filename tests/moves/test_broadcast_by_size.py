@@ -21,6 +21,7 @@ def totals(joined, hint=""):
 
 
 @pytest.mark.parametrize("kind", ["", "LEFT"])
+@pytest.mark.needs_spark(3, 5)
 def test_the_large_side_is_not_shuffled(shop, kind):
     run = checked(shop, totals(f"{LARGE} {kind} JOIN {WIDE} USING (k)"))
     assert largest_broadcast(run) > SPARKS_THRESHOLD

@@ -3,6 +3,8 @@ import pytest
 from tests.harness import spilling
 from tests.moves.shop import DISABLE, SALES, checked, shuffled_rows
 
+pytestmark = pytest.mark.needs_spark(3, 5)
+
 LIMIT = "StokerPartialGroupLimit"
 
 

@@ -27,7 +27,7 @@ def shuffling(shop):
         f"sales RIGHT JOIN {FEW} USING (customer)",
         f"{FEW} ANTI JOIN sales USING (customer)",
         f"sales SEMI JOIN {FEW} USING (customer)",
-        f"{FEW} JOIN (SELECT customer AS buyer, item, sum(units) FROM sales GROUP BY ALL) ON buyer = customer",
+        f"{FEW} JOIN (SELECT customer AS buyer, item, sum(units) FROM sales GROUP BY 1, 2) ON buyer = customer",
         f"{FEW} JOIN (SELECT *, rank() OVER (PARTITION BY customer ORDER BY id) FROM sales) USING (customer)",
         f"{FEW} JOIN (SELECT customer, id FROM sales UNION ALL SELECT id, item FROM sales) USING (customer)",
         f"{FEW} JOIN (SELECT customer, 10 DIV (units + 1) AS can_fail FROM sales) USING (customer)",
@@ -38,7 +38,7 @@ def test_rows_with_no_match_are_not_shuffled(shuffling, joined):
 
 
 def test_a_broadcast_filters_an_earlier_stage(shop):
-    groups = "(SELECT customer, item, count(*) FROM sales GROUP BY ALL)"
+    groups = "(SELECT customer, item, count(*) FROM sales GROUP BY 1, 2)"
     run = checked(shop, f"{TOTALS} {groups} JOIN {FEW} USING (customer)", plan_has=[FILTER, "StokerBroadcastHashJoin"])
     assert run.metric("numOutputRows", "StokerScan") < SALES / 10
     assert sum(node.name == "StokerBroadcastExchange" for node in run.nodes) == 1
@@ -53,7 +53,7 @@ def test_a_broadcast_filters_an_earlier_stage(shop):
         f"sales ANTI JOIN {FEW} USING (customer)",
         f"{FEW} JOIN (SELECT *, rank() OVER (PARTITION BY item ORDER BY id) FROM sales) USING (customer)",
         f"{FEW} JOIN (SELECT item, max(customer) AS customer FROM sales GROUP BY item) USING (customer)",
-        f"{FEW} JOIN (SELECT customer, item, sum(id) FROM sales GROUP BY ALL) USING (customer)",
+        f"{FEW} JOIN (SELECT customer, item, sum(id) FROM sales GROUP BY 1, 2) USING (customer)",
     ],
 )
 def test_declines_where_rows_matter_or_few_would_go(shuffling, joined):
@@ -78,7 +78,7 @@ def test_no_row_is_dropped_beneath_a_limit(shuffling):
     "large",
     [
         "SELECT customer, 1 DIV (customer - 8) FROM sales",
-        "SELECT customer, item, max(1 DIV (customer - 8)) FROM sales GROUP BY ALL",
+        "SELECT customer, item, max(1 DIV (customer - 8)) FROM sales GROUP BY 1, 2",
     ],
 )
 def test_a_row_with_no_match_still_raises(shuffling, large):

@@ -37,7 +37,7 @@ MERGED = "grouped already"
 
 def test_adjacent_aggregates_hash_once(shop):
     rows = "(SELECT * FROM sales DISTRIBUTE BY customer)"
-    sql = f"SELECT customer, avg(units), median(item), max(email) FROM {rows} GROUP BY 1"
+    sql = f"SELECT customer, avg(units), percentile(item, 0.5), max(email) FROM {rows} GROUP BY 1"
     checked(shop, sql, plan_has=[MERGED])
     assert MERGED not in checked(shop.set({DISABLE: "mergedAggregates"}), sql).plan
 
@@ -68,6 +68,8 @@ def test_groups_are_expanded_in_place_of_rows(shop):
     assert expanded_rows(checked(shop.set({DISABLE: "aggregateBeforeExpand"}), sql)) == 4 * SALES
 
 
-@pytest.mark.parametrize("functions", ["median(id)", "count(DISTINCT item), count(DISTINCT customer), sum(id)"])
+@pytest.mark.parametrize(
+    "functions", ["percentile(id, 0.5)", "count(DISTINCT item), count(DISTINCT customer), sum(id)"]
+)
 def test_rows_are_expanded_for_other_functions(shop, functions):
     assert expanded_rows(checked(shop, cube(functions))) >= 4 * SALES

@@ -22,6 +22,7 @@ CREATE TABLE long_spans USING parquet AS SELECT /*+ COALESCE(1) */ * FROM VALUES
   (1, INTERVAL '-1' YEAR, INTERVAL '-1' DAY), (2, INTERVAL '3' YEAR, NULL) AS v(g, months, span);
 
 -- no host rows
+-- needs Spark 3.4
 SELECT g, count_if(i > 0), bool_and(i > -39), every(flag), bool_or(i > 38), any(flag), some(i > 99), any_value(s),
   any_value(pair, true), first(lookup), last(list), first(wide, true), last(span, true), min(pair), max(list), max(bytes),
   bit_and(b) FILTER (WHERE b > 63), bit_or(i * 4) FILTER (WHERE i > 30), bit_xor(l), bit_xor(i) FILTER (WHERE flag)
@@ -33,16 +34,19 @@ SELECT g, min_by(id, i), max_by(id, i), max_by(s, pair), min_by(lookup, list), m
   max_by(i, id), max_by(id, flag) FILTER (WHERE id < 300)
 FROM t GROUP BY g;
 
+-- differs before Spark 3.4
 SELECT g, max_by(l, d), min_by(l, f), try_sum(l), try_avg(l), try_sum(d) FROM odd GROUP BY g;
 
 -- left to Spark: an argument of max_by can fail
 -- only with ANSI on
 SELECT max_by(100 DIV (id - 300), -id) FROM t;
 
+-- differs before Spark 3.4
 SELECT g, sum(months), sum(span), avg(months), avg(span), try_sum(months), try_sum(span), try_avg(months),
   try_avg(span), try_sum(i), try_sum(wide), try_avg(price), try_sum(DISTINCT i)
 FROM t GROUP BY g;
 
+-- differs before Spark 3.4
 SELECT g, try_sum(months), try_sum(span), try_avg(months), try_avg(span) FROM long_spans GROUP BY g;
 
 -- raises
@@ -52,12 +56,14 @@ SELECT sum(months) FROM long_spans;
 SELECT g, avg(span) FROM long_spans GROUP BY g;
 
 -- no host rows
+-- needs Spark 3.4
 SELECT g, stddev(d), std(i), stddev_pop(d), stddev_samp(price), variance(d), var_pop(e), var_samp(f), skewness(d),
   kurtosis(e), corr(d, e), covar_pop(e, i), covar_samp(d, id), regr_count(d, e), regr_avgx(d, e), regr_avgy(d, e),
   regr_r2(d, e), regr_sxx(d, e), regr_sxy(d, e), regr_syy(d, e), regr_slope(d, e), regr_intercept(d, e),
   regr_slope(e, d), kurtosis(d) FILTER (WHERE flag)
 FROM t GROUP BY g;
 
+-- needs Spark 3.4
 SELECT g, stddev(d), var_pop(f), skewness(d), kurtosis(d), covar_samp(d, l), regr_slope(d, l) FROM odd GROUP BY g;
 
 -- raises with ANSI: DIVIDE_BY_ZERO
@@ -71,12 +77,14 @@ SELECT g, collect_list(flag), collect_list(b), array_agg(d), collect_list(price)
 FROM t GROUP BY g;
 
 -- no host rows
+-- needs Spark 3.4
 SELECT g, median(b), median(wide), median(months), percentile(d, 0.3), percentile(price, array(0, 0.33, 1, 0.5)),
   percentile(l, 0.9, g), percentile(f, 0.2, abs(b)), percentile(span, array(0.1, 0.77)), percentile(i, array()),
   percentile_cont(0.21) WITHIN GROUP (ORDER BY i DESC), percentile_disc(0.4) WITHIN GROUP (ORDER BY d),
   percentile_disc(0) WITHIN GROUP (ORDER BY price DESC), percentile_disc(0.35) WITHIN GROUP (ORDER BY months DESC)
 FROM t GROUP BY g;
 
+-- needs Spark 3.4
 SELECT g, percentile(d, array(0, 0.25, 0.5, 1)), median(f), percentile(l, array(0.4, 0.7)),
   percentile_approx(d, array(0, 0.3, 0.5, 1)), percentile_approx(l, array(0, 0.5, 1)), approx_count_distinct(d),
   histogram_numeric(f, 2), histogram_numeric(l, 2)
@@ -103,6 +111,7 @@ SELECT g, approx_count_distinct(flag), approx_count_distinct(b), approx_count_di
 FROM t GROUP BY g;
 
 -- raises: INVALID_BITMAP_POSITION
+-- needs Spark 3.5
 SELECT bitmap_construct_agg(id * 55) FROM t;
 
 SET spark.sql.legacy.percentileDiscCalculation = true;

@@ -41,6 +41,7 @@ SELECT *, t < s, i = l, l >= i, t <=> unit, i BETWEEN -5 AND 5, i IN (5, NULL), 
 FROM limits;
 
 -- never raises
+-- differs before Spark 3.4
 SELECT *, try_add(t, unit), try_add(l, unit), try_subtract(i, -unit), try_multiply(l, l), try_divide(i, unit)
 FROM limits;
 

@@ -16,11 +16,12 @@ CREATE TABLE typed USING parquet AS SELECT
   transform(b, x -> named_struct('k', x % 2, 'v', array(CAST(x % 3 AS STRING)))) AS other_records,
   transform(a, x -> CAST(x AS TINYINT)) AS bytes, transform(a, x -> x > 4) AS flags,
   transform(a, x -> CAST(x AS FLOAT)) AS floats, transform(a, x -> CAST(CAST(x AS STRING) AS BINARY)) AS blobs,
-  transform(a, x -> get(array(0D, -0D, double('NaN'), double('-inf'), 1.5D), x % 5)) AS odd,
-  transform(b, x -> get(array(-0D, double('NaN'), 0D, 1.5D), x)) AS other_odd
+  transform(a, x -> array(0D, -0D, double('NaN'), double('-inf'), 1.5D)[x % 5]) AS odd,
+  transform(b, x -> array(-0D, double('NaN'), 0D, 1.5D)[x]) AS other_odd
 FROM lists;
 
 -- no host rows
+-- needs Spark 3.4
 SELECT id, size(a), cardinality(texts), array_size(records), get(a, n), get(wide, n), get(records, n), get(flags, 1),
   try_element_at(texts, nullif(n, 0)), try_element_at(bytes, -1), records.k, records.v, get(records, 0).v,
   array(n, id, NULL), array(a, b, NULL), array(get(wide, 0), 1), array(NULL, IF(n > 0, NULL, NULL)),
@@ -37,6 +38,7 @@ SELECT id, element_at(a, nullif(n, 0)), element_at(records, -2) FROM typed;
 SELECT try_element_at(a, n) FROM typed;
 
 -- no host rows
+-- needs Spark 3.4
 SELECT id, array_contains(a, n), array_contains(a, 0), array_contains(array(1, NULL, 2), n), array_contains(texts, ''),
   array_contains(texts, 'ééééééé'), array_contains(wide, get(other_wide, 0)), array_contains(records, get(other_records, 0)),
   array_contains(odd, 0D), array_contains(odd, double('NaN')), array_position(a, n), array_position(odd, get(other_odd, 0)),
@@ -46,6 +48,7 @@ SELECT id, array_contains(a, n), array_contains(a, 0), array_contains(array(1, N
 FROM typed;
 
 -- no host rows
+-- needs Spark 3.5
 SELECT id, concat(a, b, array(7)), concat(wide, other_wide), concat(texts, other_texts), flatten(array(a, b)), flatten(records.v),
   reverse(a), reverse(records), slice(a, nullif(n, 0), 2), slice(texts, -2, abs(n)), slice(wide, 2, 2147483647),
   arrays_zip(a, other_texts, other_wide), array_repeat(n, id % 4 - 1), array_repeat(a, n), array_repeat('a long constant', n),
@@ -65,6 +68,7 @@ SELECT id, array_distinct(a), array_distinct(texts), array_distinct(wide), array
   arrays_overlap(a, b), arrays_overlap(texts, other_texts), arrays_overlap(other_records, records)
 FROM typed;
 
+-- needs Spark 3.4
 SELECT id, array_distinct(odd), array_union(odd, other_odd), array_intersect(odd, other_odd), array_except(odd, other_odd),
   arrays_overlap(odd, other_odd), array_distinct(arrays_zip(odd)), array_distinct(array(odd, other_odd)), sort_array(odd),
   sort_array(odd, false), sort_array(array(coalesce(get(odd, 0), 0D), -0D)),
@@ -72,6 +76,7 @@ SELECT id, array_distinct(odd), array_union(odd, other_odd), array_intersect(odd
 FROM typed;
 
 -- no host rows
+-- needs Spark 3.4
 SELECT id, sort_array(a), sort_array(a, false), sort_array(texts), sort_array(wide, false), sort_array(records), sort_array(flags),
   sort_array(floats), array_sort(a), array_sort(odd), array_sort(records), array_sort(array(id, 7, 100)),
   array_sort(records, (l, r) -> CASE WHEN l.k <=> r.k THEN 0 WHEN l.k IS NULL THEN -1 WHEN r.k IS NULL THEN 1
@@ -81,6 +86,7 @@ FROM typed;
 
 -- These comparators are no order of one key.
 -- bridged
+-- needs Spark 3.4
 SELECT id, array_sort(array_compact(b), (l, r) -> IF(l < r, -1, 1)), array_sort(array_compact(b), (l, r) -> l % 2 - r % 2 + n * 0)
 FROM typed WHERE n IS NOT NULL;
 

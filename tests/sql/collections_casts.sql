@@ -18,6 +18,7 @@ SELECT id, CAST(numbers AS ARRAY<INT>), CAST(numbers AS ARRAY<DECIMAL(30, 3)>), 
 FROM nested;
 
 -- never raises
+-- differs before Spark 3.4
 SELECT id, try_cast(texts AS ARRAY<INT>), try_cast(numbers AS ARRAY<TINYINT>), try_cast(lookup AS MAP<INT, ARRAY<DECIMAL(1, 0)>>),
   try_cast(struct(texts, id) AS STRUCT<a: ARRAY<DOUBLE>, b: DECIMAL(1, 0)>)
 FROM nested;

@@ -8,6 +8,7 @@ CREATE TABLE lists USING parquet AS SELECT
 FROM range(300);
 
 -- no host rows
+-- needs Spark 3.4
 SELECT id, transform(a, x -> x + n), transform(a, (x, i) -> struct(x, i, name)), transform(a, x -> 'constant'), transform(a, x -> b),
   transform(a, x -> NULL), filter(a, x -> x > n), filter(a, (x, i) -> i % 2 = 0), filter(b, x -> n > 2), exists(a, x -> x = n),
   exists(b, x -> x > 2), forall(a, x -> x > 0), forall(b, x -> x > n), zip_with(a, b, (x, y) -> coalesce(x, 0) * y),
@@ -59,6 +60,7 @@ SELECT id, transform(b, x -> java_method('java.lang.Integer', 'toHexString', x *
 FROM lists;
 
 -- Beneath a lambda's function Spark interprets, and there a slice's end overflows and a null limit is 0.
+-- needs Spark 3.5
 SELECT id, slice(b, 2, 2147483647), transform(slice(b, 2, 2147483647), x -> x + 1),
   transform(b, x -> slice(b, x, 2147483647)), levenshtein(name, 'name 1', n), transform(b, x -> levenshtein(name, 'name 1', n))
 FROM lists;

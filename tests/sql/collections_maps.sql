@@ -7,12 +7,13 @@ CREATE TABLE maps USING parquet AS SELECT
   IF(id % 5 = 0, NULL, IF(id % 4 = 0, map(), map('other', id, 'k0', NULL))) AS other,
   map_from_arrays(sequence(CAST(id % 20 AS INT), 0), transform(sequence(CAST(id % 20 AS INT), 0), i -> array(i, NULL))) AS by_number,
   map(struct(id % 2, 'x'), CAST(id * 1e20 AS DECIMAL(30, 2)), struct(2L, NULL), NULL) AS by_struct,
-  get(array(0D, -0D, double('NaN'), 1D), CAST(id % 4 AS INT)) AS odd,
+  array(0D, -0D, double('NaN'), 1D)[CAST(id % 4 AS INT)] AS odd,
   -- A cast makes a map with a key twice, which a file then holds.
   CAST(map(IF(id % 3 = 0, 2L, 1L), 1, 4294967297L, 2) AS MAP<INT, INT>) AS repeated
 FROM range(200);
 
 -- no host rows
+-- differs before Spark 3.4
 SELECT id, m['k0'], m['k2'], m[''], m['a rather long key 3'], m['missing'], m[name], element_at(m, name), try_element_at(other, 'k0'),
   by_number[id % 25], by_struct[struct(1L, 'x')], repeated[1], map('k0', 'zero', 'k2', 'two')[name], size(m), cardinality(other),
   map_contains_key(m, name), map_contains_key(by_number, 7), map_keys(m), map_values(by_struct), map_entries(m), map_entries(by_number)

@@ -51,4 +51,5 @@ FROM records WHERE id < 7;
 SELECT id, to_csv(record), to_csv(alone) FROM records WHERE id <> 5;
 
 -- raises
+-- differs before Spark 3.5
 SELECT to_csv(alone) FROM records;

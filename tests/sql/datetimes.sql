@@ -29,6 +29,7 @@ SELECT id, year(d), quarter(d), month(d), day(d), dayofyear(d), dayofweek(d), we
 FROM moments;
 
 -- no host rows
+-- needs Spark 3.4
 SELECT id, hour(t), minute(t), second(t), date_part('SECOND', t), hour(local), extract(SECOND FROM local),
   unix_seconds(t), unix_millis(t), unix_micros(t), timestamp_seconds(n), timestamp_seconds(n / 7),
   timestamp_seconds(n * 1.25), timestamp_millis(unix_millis(t)), timestamp_micros(n), date_trunc(unit, t),
@@ -72,7 +73,8 @@ SELECT window(t, '1 hour', '1 hour', '10 minutes').start FROM moments;
 -- Every zone that the JVM knows, at random times of five centuries.
 CREATE TABLE zones USING parquet AS
 SELECT zone, timestamp_seconds(pmod(xxhash64(zone, id), IF(id < 6, 4000000000, 16000000000)) - 2000000000) AS t
-FROM range(8), (SELECT explode(split(btrim(reflect('java.time.ZoneId', 'getAvailableZoneIds'), '[]'), ', ')) AS zone);
+FROM range(8), (SELECT explode(split(btrim(zones, '[]'), ', ')) AS zone
+  FROM (SELECT reflect('java.time.ZoneId', 'getAvailableZoneIds') AS zones));
 
 -- no host rows
 SELECT zone, t, from_utc_timestamp(t, zone), to_utc_timestamp(t, zone) FROM zones;
@@ -127,6 +129,7 @@ SELECT s, CAST(s AS DATE), CAST(s AS TIMESTAMP), to_timestamp_ntz(s) FROM texts;
 
 SET spark.sql.legacy.timeParserPolicy=CORRECTED;
 
+-- needs Spark 3.4
 SELECT s, try_to_timestamp(s, 'yyyy-MM-dd'), try_to_timestamp(s, 'yyyy-MM-dd HH:mm:ss'),
   try_to_timestamp(s, 'yyyy-M-d H:m:s'), try_to_timestamp(s, "yyyy-MM-dd'T'HH:mm:ss[.SSSSSS][XXX]"),
   try_to_timestamp(s, 'yyyy-MM-dd[ HH:mm:ss[X]]'), try_to_timestamp(s, 'yyyyMMddHHmmss'),
@@ -143,6 +146,7 @@ SELECT * FROM VALUES (''), ('N/A'), ('0000-00-00 00:00:00'), ('2023-02-29 10:00:
 SELECT s, CAST(s AS DATE), CAST(s AS TIMESTAMP), unix_timestamp(s), to_date(s, 'yyyy-MM-dd HH:mm:ss') FROM garbage;
 
 -- raises with ANSI: CANNOT_PARSE_TIMESTAMP
+-- needs Spark 3.4
 SELECT unix_timestamp(s) FROM garbage;
 
 -- bridged
@@ -151,11 +155,13 @@ SELECT date_format(t, 'zzz VV') FROM moments;
 SET spark.sql.legacy.timeParserPolicy=EXCEPTION;
 
 -- raises: INCONSISTENT_BEHAVIOR_CROSS_VERSION
+-- needs Spark 3.4
 SELECT try_to_timestamp(s, 'yyyy-MM-dd') FROM garbage;
 
 SET spark.sql.legacy.timeParserPolicy=LEGACY;
 
 -- bridged
+-- needs Spark 3.4
 SELECT try_to_timestamp(s, 'yyyy-MM-dd') FROM garbage;
 
 SELECT id, CAST(d AS STRING) FROM extremes WHERE id < 5;

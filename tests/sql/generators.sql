@@ -18,6 +18,7 @@ SELECT id, inline_outer(structs) FROM t;
 SELECT id, stack(3, id, s, -id, NULL, 7L) FROM t;
 SELECT id, n, k, v FROM t LATERAL VIEW explode(numbers) AS n LATERAL VIEW OUTER explode(pairs) AS k, v WHERE n % 2 = 0;
 SELECT count(*) FROM t LATERAL VIEW explode(numbers) AS n;
+-- needs Spark 3.4
 SELECT t.id, e.* FROM t, LATERAL posexplode(numbers) e;
 -- in order
 SELECT id, posexplode(sequence(0, id * 3000)) FROM range(0, 4, 1, 1);

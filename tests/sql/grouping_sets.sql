@@ -13,5 +13,6 @@ SELECT a, count(DISTINCT b), sum(DISTINCT id % 100), count(DISTINCT c, b) FILTER
 SELECT count(DISTINCT a), count(DISTINCT b), count(*) FROM t WHERE id < 0;
 
 -- in order
+-- needs Spark 3.4
 SELECT * FROM (SELECT id, id * 2 AS twice, nullif(id % 3, 0) AS rest FROM range(0, 5000, 1, 1))
 UNPIVOT (value FOR name IN (twice, rest));

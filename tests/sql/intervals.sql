@@ -14,6 +14,7 @@ SELECT id, make_ym_interval(n, 5), make_dt_interval(n, n, n, fraction), extract(
 FROM spans;
 
 -- no host rows
+-- needs Spark 3.4
 SELECT id, CAST(months AS STRING), CAST(CAST(months AS INTERVAL YEAR) AS STRING), CAST(CAST(n AS INTERVAL MONTH) AS STRING),
   CAST(micros AS STRING), CAST(CAST(micros AS INTERVAL DAY) AS STRING), CAST(CAST(micros AS INTERVAL HOUR) AS STRING),
   CAST(CAST(micros AS INTERVAL DAY TO HOUR) AS STRING), CAST(CAST(micros AS INTERVAL HOUR TO MINUTE) AS STRING),
@@ -42,6 +43,7 @@ SELECT s, try_cast(s AS INTERVAL YEAR TO MONTH), try_cast(s AS INTERVAL YEAR), t
   try_cast(s AS INTERVAL MINUTE TO SECOND), try_cast(s AS INTERVAL DAY TO HOUR), CAST(try_cast(s AS INTERVAL) AS STRING)
 FROM texts;
 
+-- needs Spark 3.4
 SELECT id, try_cast(months AS TINYINT), try_cast(id * 100000000 AS INTERVAL MONTH), try_cast(micros AS DECIMAL(5, 1)) FROM spans;
 
 -- raises
@@ -51,6 +53,7 @@ SELECT months * 100000000 FROM spans;
 SELECT micros / n FROM spans;
 
 -- raises: CAST_OVERFLOW
+-- needs Spark 3.4
 SELECT CAST(months AS TINYINT) FROM spans;
 
 -- raises with ANSI

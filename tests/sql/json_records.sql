@@ -16,11 +16,13 @@ CREATE TABLE odd USING parquet AS SELECT * FROM VALUES
 CREATE TABLE all_docs USING parquet AS SELECT * FROM docs UNION ALL SELECT * FROM odd;
 
 -- no host rows
+-- differs before Spark 3.5
 SELECT id, from_json(doc, 'n INT, s STRING, f DOUBLE, b BOOLEAN, xs ARRAY<INT>, o STRUCT<n: INT, s: STRING>, m MAP<STRING, INT>'),
   from_json(doc, 'n TINYINT, f FLOAT'), from_json(doc, 'n SMALLINT, missing STRING'), from_json(doc, 'n BIGINT').n,
   from_json(doc, 'MAP<STRING, STRING>'), from_json(doc, 'ARRAY<STRUCT<n: DOUBLE>>', map('allowComments', 'true'))
 FROM docs;
 
+-- differs before Spark 3.5
 SELECT id, from_json(doc, 'n INT, s STRING, f DOUBLE, xs ARRAY<INT>, m MAP<STRING, INT>'),
   from_json(doc, 'n DECIMAL(5, 1), f DECIMAL(8, 2)'), from_json(doc, 'n DECIMAL(38, 0), f DECIMAL(38, 30)'),
   from_json(doc, 's BINARY, n TIMESTAMP, f FLOAT'), from_json(doc, 'ARRAY<STRUCT<n: BIGINT>>'),

@@ -13,6 +13,7 @@ CREATE TABLE numerals USING parquet AS SELECT * FROM
 
 -- never raises
 -- no host rows
+-- needs Spark 3.5
 SELECT *, t & t, t | 5Y, s ^ t, i & n, 7 | i, l ^ i, l & 255, ~t, ~s, ~i, ~l, shiftleft(i, n), shiftleft(l, n), shiftleft(t, 3),
        shiftright(i, n), shiftright(l, n), shiftrightunsigned(i, n), shiftrightunsigned(l, n), bit_count(t), bit_count(s),
        bit_count(i), bit_count(l), bit_count(flag), bit_get(t, 7), getbit(l, pmod(n, 64)), bit_get(i, 31),
@@ -31,10 +32,12 @@ SELECT *, bin(l), bin(t), hex(l), hex(i), hex(text), hex(bytes), unhex(hex(l)), 
 FROM words;
 
 -- raises with ANSI: ARITHMETIC_OVERFLOW
+-- differs before Spark 3.4
 SELECT *, conv(text, base, 10), conv(text, 10, base), conv(text, 2, base), conv(text, base, -16) FROM numerals;
 
 -- never raises
 SELECT text, unhex(text), try_to_binary(text, 'hex') FROM numerals WHERE base = 2;
 
 -- raises: CONVERSION_INVALID_INPUT
+-- differs before Spark 3.4
 SELECT to_binary(text, 'hex') FROM numerals;

@@ -9,6 +9,7 @@ FROM rows x, rows y;
 
 -- never raises
 -- no host rows
+-- needs Spark 3.4
 SELECT *, greatest(i, i2), least(i, i2, 3), greatest(d, d2), least(d, d2), greatest(f, 1F), greatest(s, s2), least(s, s2, 'b'),
        greatest(b, b2), greatest(m, m2), least(m, 1, i), greatest(a, a2), least(a, a2), greatest(r, r2), least(r, r2),
        greatest(NULL, i), nanvl(d, d2), nanvl(f, i2), nullif(i, i2), nullif(s, s2), nvl(i, i2), ifnull(s, s2), nvl2(i, s, s2),

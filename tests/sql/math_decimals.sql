@@ -35,6 +35,7 @@ FROM payments;
 
 -- never raises
 -- no host rows
+-- differs before Spark 3.4
 SELECT id, fine * fine, fine * tenths, tenths * tenths, mixed * fraction, whole * tenths * 0 + fine * count, fine / count,
        tenths / mixed, count + tenths, count - tenths, mixed + tenths, mixed - fine, count % fine, fine % tenths,
        tenths % whole, pmod(fine, mixed), fine DIV mixed, whole DIV count
@@ -42,17 +43,20 @@ FROM wide WHERE abs(count) < 1e9 AND whole BETWEEN -1e30 AND 1e30 AND tenths NOT
 
 -- never raises
 -- no host rows
+-- differs before Spark 3.4
 SELECT id, fine * fine, tenths * fraction, mixed * tenths, fine / tenths, mixed / whole, fine - tenths, mixed + fine,
        round(fine, 5), bround(fine, 29), round(tenths), bround(tenths, 37), ceil(tenths), floor(tenths), ceil(mixed, 3),
        floor(mixed, -5), round(tenths, -3), ceil(tenths, -3), floor(fine, -20), greatest(mixed, count), least(mixed, count, NULL)
 FROM wide WHERE whole <> 0 AND tenths <> 0;
 
 -- never raises
+-- needs Spark 3.4
 SELECT id, try_multiply(whole, mixed), try_multiply(mixed, mixed), try_divide(whole, mixed), try_divide(mixed, fraction),
        try_divide(count, fine), try_add(whole, fraction), try_subtract(whole, mixed), try_add(whole, whole)
 FROM wide;
 
 -- never raises
+-- needs Spark 3.4
 SELECT *, try_add(whole, fraction), try_subtract(whole, fraction), round(small), bround(small), ceil(small), floor(small),
        round(small, -2), ceil(whole), round(fraction, 6), bround(fraction, 6), try_divide(small, small)
 FROM limits;
@@ -64,6 +68,7 @@ SELECT whole % small, pmod(whole, small), whole DIV small FROM limits WHERE abs(
 -- raises
 SELECT round(whole, -1) FROM limits;
 -- raises
+-- differs before Spark 3.4
 SELECT whole % fraction FROM limits;
 -- Spark rounds an opposite to 34 digits.
 -- raises: NUMERIC_VALUE_OUT_OF_RANGE
@@ -73,6 +78,16 @@ SELECT abs(fraction) FROM limits;
 SET spark.sql.decimalOperations.allowPrecisionLoss=false;
 
 -- never raises
+-- needs Spark 3.4
 SELECT id, try_multiply(fine, tenths), try_multiply(tenths, tenths), try_divide(fine, mixed), try_divide(fraction, tenths),
        try_divide(count, fine), try_add(mixed, fine), try_subtract(tenths, count)
 FROM wide;
+
+CREATE TABLE long_ones USING parquet AS
+SELECT CAST(concat('9', lpad(id * 7919, 6, '0'), '.', abs(xxhash64(id)), '12345678901') AS DECIMAL(37, 30)) AS a,
+  CAST(concat(1 + id % 9, '.', abs(xxhash64(id, 1)), '7') AS DECIMAL(30, 24)) AS b
+FROM range(100);
+
+-- Spark 3.3 rounds these to 38 digits before it rounds them to their types.
+-- no host rows
+SELECT a * CAST(b * 100000 AS DECIMAL(30, 24)), a / CAST(b / 1e24 AS DECIMAL(24, 24)) FROM long_ones;

@@ -39,6 +39,7 @@ FROM samples;
 -- never raises
 -- no host rows
 -- changes in Spark 4.2
+-- differs before Spark 3.5
 SELECT sum(hash(asin(unit), asin(scattered), asin(near_power))), sum(hash(acos(unit), acos(scattered), acos(near_power))),
        sum(hash(atan(moderate), atan(scattered))), sum(hash(atan2(unit, moderate), atan2(scattered, -unit), atan2(vast, unit))),
        sum(hash(asinh(scattered), asinh(vast))), sum(hash(acosh(moderate), acosh(vast))), sum(hash(atanh(unit))),
@@ -59,6 +60,7 @@ FROM samples;
 -- never raises
 -- no host rows
 -- changes in Spark 4.2
+-- differs before Spark 3.5
 SELECT x, exp(x), expm1(x), sinh(x), cosh(x), tanh(x), ln(x), log(x), log10(x), log2(x), log1p(x), asin(x), acos(x),
        atan(x), asinh(x), acosh(x), atanh(x), cbrt(x), sqrt(x), rint(x), sign(x), degrees(x), radians(x), ceil(x), floor(x),
        ceil(f), positive(x), negative(x), isnan(x), isnan(f)
@@ -83,10 +85,12 @@ SELECT n, round(t, -1), round(s, -2), round(i, -2), round(l, -1), bround(t, -1),
 FROM integers;
 
 -- raises with ANSI: ARITHMETIC_OVERFLOW
+-- differs before Spark 3.4
 SELECT round(t, -1), round(s, -1), bround(i, -1), round(l, -1), round(l, -19) FROM limits;
 
 -- never raises
 -- no host rows
+-- differs before Spark 3.4
 SELECT l, try_add(t, t), try_subtract(s, -32768S), try_multiply(i, i), try_add(l, l), try_divide(l, t - t) FROM limits;
 
 -- bridged

@@ -14,6 +14,7 @@ SELECT /*+ REPARTITION(3, numbers, record) */ * FROM nested;
 SELECT /*+ REPARTITION(3) */ *, NULL AS nothing FROM nested;
 SELECT * FROM nested ORDER BY record DESC, numbers, id;
 SELECT * FROM nested ORDER BY numbers DESC NULLS FIRST, micros, months, id LIMIT 40;
+-- needs Spark 3.4
 SELECT numbers, months, micros, count(*), min(record), max(record) FROM nested GROUP BY ALL;
 SELECT /*+ MERGE(b) */ a.id, b.lookup FROM nested a JOIN nested b ON a.numbers = b.numbers AND a.id < b.id % 9;
 SELECT /*+ BROADCAST(b) */ a.id, b.record FROM nested a LEFT JOIN nested b ON a.numbers = b.numbers AND b.id < 9;

@@ -18,6 +18,7 @@ SELECT * FROM a FULL JOIN (SELECT * FROM b WHERE id = 1) b ON a.k <=> b.k;
 -- plan has: Inner, BuildLeft
 SELECT /*+ SHUFFLE_HASH(a) */ * FROM a JOIN b ON a.k = b.k AND a.v < b.v;
 -- plan has: LeftOuter, BuildLeft
+-- needs Spark 3.5
 SELECT /*+ SHUFFLE_HASH(a) */ * FROM a LEFT JOIN b ON a.k = b.k AND a.v < b.v;
 -- plan has: LeftOuter, BuildRight
 SELECT /*+ SHUFFLE_HASH(b) */ * FROM a LEFT JOIN b ON a.k = b.k AND a.v < b.v;

@@ -18,12 +18,17 @@ SELECT id FROM t WHERE id < 0 ORDER BY n;
 -- plan has: StokerTopN
 SELECT * FROM t ORDER BY s DESC, id LIMIT 10;
 SELECT id + 1 FROM t ORDER BY n, id LIMIT 4500;
+-- needs Spark 3.4
 SELECT id FROM t ORDER BY d DESC, id LIMIT 7 OFFSET 620;
+-- needs Spark 3.4
 SELECT id FROM t WHERE id < 5 ORDER BY id DESC LIMIT 10 OFFSET 3;
+-- needs Spark 3.4
 SELECT id FROM t ORDER BY wide, id OFFSET 4990;
 
 -- plan has: StokerLimit
+-- needs Spark 3.4
 SELECT count(*), sum(id) FROM (SELECT id FROM range(0, 20000, 1, 1) LIMIT 9000 OFFSET 5000);
 SELECT count(*) FROM (SELECT id FROM t LIMIT 3000);
+-- needs Spark 3.4
 SELECT count(*) FROM (SELECT id FROM t OFFSET 6000);
 SELECT id FROM range(100, 0, -7, 3) LIMIT 8;

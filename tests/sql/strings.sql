@@ -55,6 +55,7 @@ FROM odd;
 
 -- no host rows
 -- changes in Spark 4.3
+-- needs Spark 3.5
 SELECT s, upper(s), lower(s), initcap(s), mask(s), mask(s, 'Q', NULL, 'é', '*'), mask(s, NULL, 'q', NULL),
   luhn_check(regexp_replace(s, '[^ -~]', ''))
 FROM plain;
@@ -66,6 +67,7 @@ CREATE TABLE characters USING parquet AS
     AND (id < 13568 OR id BETWEEN 42240 AND 44100 OR id BETWEEN 64000 AND 65600 OR id % 61 = 0);
 
 -- changes in Spark 4.3
+-- needs Spark 3.4
 SELECT id DIV 64, sum(hash(upper(c), lower(c), initcap(concat(c, ' a', c, 'b')), mask(c, 'X', 'x', 'n', 'o')))
 FROM characters GROUP BY 1;
 
@@ -79,12 +81,14 @@ CREATE TABLE words USING parquet AS SELECT * FROM VALUES
 
 -- no host rows
 -- changes in Spark 4.3
+-- needs Spark 3.4
 SELECT s, upper(s), lower(s), initcap(s), mask(s) FROM words;
 
 CREATE TABLE likes USING parquet AS SELECT * FROM plain,
   VALUES (''), ('%'), ('_'), ('%a%'), ('S_o%'), ('%_🐶'), (r'%50\%\_o__'), ('%,%,%'), ('sPARK%'), (NULL) AS t(p);
 
 -- no host rows
+-- differs before Spark 3.5
 SELECT s, p, s LIKE p, s ILIKE p, s LIKE p ESCAPE '#', s LIKE '%#%#_%' ESCAPE '#', s LIKE ANY ('_a%', '%e_', '%o%o%'),
   s LIKE ALL ('%a%_', '_%e%'), s NOT LIKE ANY ('%a%_', '_%e%'), s NOT LIKE ALL ('%a%_', '_%e%'),
   s LIKE ANY ('_a%', NULL), s LIKE ALL ('%a%_', NULL), s NOT LIKE ALL ('%a%_', NULL)
@@ -138,4 +142,5 @@ FROM charsets;
 SELECT encode(s, 'US-ASCII') FROM plain;
 
 -- raises: CONVERSION_INVALID_INPUT
+-- differs before Spark 3.4
 SELECT to_binary(concat(text, '!'), 'base64') FROM charsets;

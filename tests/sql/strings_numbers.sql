@@ -31,6 +31,7 @@ SELECT format_string('%e', f), format_number(f, '0.0%') FROM amounts;
 SELECT format_string('%d', s) FROM amounts;
 
 -- no host rows
+-- needs Spark 3.5
 SELECT d, to_char(d, '9999999.999'), to_char(d, '999'), to_char(d, '000D00'), to_char(d, 'S9,999,999.999'),
   to_char(d, '$9G990.999MI'), to_char(d, '9,099.999PR'), to_char(d, 'mi999.999'), to_char(d, '.999S'), to_char(l, '9999.'),
   to_varchar(wide, 'S$999999.9990'), to_char(l, '99,999.S'), to_char(b, '9.PR'), to_char(l, '999.MI')

@@ -5,6 +5,7 @@ CREATE TABLE emoji USING parquet AS SELECT * FROM VALUES ('a🐱b 12'), ('🐱�
 CREATE VIEW texts AS SELECT s FROM lines UNION ALL SELECT s FROM emoji;
 
 -- no host rows
+-- needs Spark 3.4
 SELECT s, s RLIKE '(?i)bot|spider', regexp(s, r'\d$'), regexp_like(s, '^.*$'), s RLIKE '(?s)^.*$', s RLIKE '(?m)^second$',
   s RLIKE '(?i)s k', s RLIKE r'[\u4e00-\u9fa5]{2}', s RLIKE r'\Q..\E', s RLIKE r'(.)\1', s RLIKE '', s RLIKE '[]^-]{3}',
   regexp_extract(s, r'/video/(\d+)'), regexp_extract(s, r'(\d+)(x)?', 2), regexp_extract(s, r'(?<name>\w+)\W', 1),
@@ -13,6 +14,7 @@ SELECT s, s RLIKE '(?i)bot|spider', regexp(s, r'\d$'), regexp_like(s, '^.*$'), s
 FROM texts;
 
 -- no host rows
+-- differs before Spark 3.4
 SELECT s, regexp_replace(s, r'\s+', ' '), regexp_replace(s, r'(\d)(\d)?', r'<$2\$$10$0>'), regexp_replace(s, '$', '!'),
   regexp_replace(s, r'[^\u0000-\uFFFF]', ''), regexp_replace(s, r'[\uD83D\uDC00-\uD83D\uDC33]', '?'),
   regexp_replace(s, r'\.', r'\\'), split(s, ','), split(s, r'\.', 2), split(s, '[,、 ]+'), split(s, ''), split(s, 'b', 1),
@@ -26,6 +28,7 @@ SELECT s, regexp_replace(s, 'b*', '-'), regexp_replace(s, '(?m)^', '>'), regexp_
 FROM lines;
 
 -- What Java does with half a character, and with the letters of other scripts.
+-- differs before Spark 3.4
 SELECT s, regexp_replace(s, 'b*', '-'), regexp_replace(s, '.', '_', 3), split(s, '(?<!a)'), split(s, '', 2),
   regexp_replace(s, r'\b', '|'), regexp_extract(s, r'(?:(\w)\d)+', 1), regexp_replace(s, r'(?<d>\d)', '$0$0')
 FROM texts;
@@ -63,4 +66,5 @@ FROM requests;
 SELECT parse_url(concat(u, '%'), 'PATH') FROM urls;
 
 -- raises: CANNOT_DECODE_URL
+-- needs Spark 3.4
 SELECT url_decode(concat(u, '%4')) FROM urls;

@@ -25,13 +25,17 @@ FROM t WINDOW w AS (PARTITION BY g ORDER BY id);
 CREATE TEMP VIEW ranked AS SELECT *, row_number() OVER (PARTITION BY g ORDER BY o, id) AS n FROM t;
 
 -- plan has: StokerWindowGroupLimit
+-- needs Spark 3.5
 SELECT id, n FROM ranked WHERE n <= 3;
 -- plan has: StokerWindowGroupLimit
+-- needs Spark 3.5
 SELECT id, r FROM (SELECT id, rank() OVER (PARTITION BY g ORDER BY o) AS r FROM t) WHERE r < 5;
 -- plan has: StokerWindowGroupLimit
+-- needs Spark 3.5
 SELECT id, r FROM (SELECT id, dense_rank() OVER (ORDER BY o DESC) AS r FROM t) WHERE r = 2;
 
 -- no host rows
+-- differs before Spark 3.4
 SELECT id, count(*) OVER w, count(v) OVER w, sum(v) OVER w, avg(v) OVER w, sum(price) OVER w, avg(price) OVER w,
   sum(wide) OVER w, min(s) OVER w, max(list) OVER w, max(wide) OVER w, bit_xor(v) OVER w, try_sum(v) OVER w
 FROM t WINDOW w AS (PARTITION BY g ORDER BY o);
@@ -44,6 +48,7 @@ FROM t WINDOW w AS (PARTITION BY g);
 SELECT id, sum(real) OVER w, avg(real) OVER w, stddev(real) OVER w, corr(real, v) OVER w, collect_list(s) OVER w,
   max_by(s, v) OVER w, first(v) OVER w, last(v, true) OVER w, nth_value(s, 3) OVER w, nth_value(v, 2) IGNORE NULLS OVER w
 FROM t WINDOW w AS (PARTITION BY g ORDER BY id ROWS UNBOUNDED PRECEDING);
+-- needs Spark 3.4
 SELECT id, sum(real) OVER w, stddev(real) OVER w, collect_list(v) OVER w, median(v) OVER (PARTITION BY g), count(*) OVER w,
   min(s) OVER w, first(v, true) OVER w, last(s) OVER w, nth_value(v, 2) IGNORE NULLS OVER w, bool_or(v > 0) OVER w
 FROM t WINDOW w AS (PARTITION BY g ORDER BY id ROWS BETWEEN 3 PRECEDING AND 2 FOLLOWING);
@@ -70,6 +75,7 @@ SELECT id, sum(v) OVER (PARTITION BY g ORDER BY o RANGE BETWEEN 2 PRECEDING AND 
   count(*) OVER (PARTITION BY g ORDER BY o RANGE BETWEEN CURRENT ROW AND CURRENT ROW),
   min(v) OVER (PARTITION BY g ORDER BY o RANGE BETWEEN UNBOUNDED PRECEDING AND 2 PRECEDING)
 FROM t;
+-- needs Spark 3.4
 SELECT id, count(*) OVER (ORDER BY real RANGE BETWEEN 9000.5 PRECEDING AND CURRENT ROW),
   count(*) OVER (ORDER BY price DESC RANGE BETWEEN 999999999.5 PRECEDING AND 70000.25 FOLLOWING),
   count(*) OVER (ORDER BY day RANGE BETWEEN 3 PRECEDING AND CURRENT ROW),

@@ -75,6 +75,7 @@ def test_row_that_is_never_asked_for_does_not_fail(session):
     assert_same(session, "SELECT only_even(IF(id < 7, 0, 1)) FROM range(0, 10, 1, 1) LIMIT 7", never_raises=True)
 
 
+@pytest.mark.needs_spark(3, 4)
 def test_wrong_arguments_are_rejected(session):
     assert session.run("SELECT word_count(s, s) FROM t").failure.error_class.startswith("WRONG_NUM_ARGS")
     assert session.run("SELECT word_count(array(s)) FROM t").failure.error_class.startswith("DATATYPE_MISMATCH")

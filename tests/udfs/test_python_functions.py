@@ -12,6 +12,8 @@ from pyspark.sql.functions import pandas_udf, udf
 from tests.harness import spilling
 from tests.harness.checks import assert_agree, assert_same
 
+pytestmark = pytest.mark.needs_spark(3, 5)
+
 RECORD = """named_struct('a', n > 4, 'b', n / 7, 'c', CAST(n / 7 AS DECIMAL(30, 2)), 'd', date_add('2020-01-01', n),
   'e', timestamp_seconds(id), 'f', binary(s), 'g', split(s, ' '), 'h', map('k', n), 'i', make_dt_interval(n))"""
 

@@ -60,7 +60,7 @@ def check_library() -> str:
     except BadZipFile:
         raise StokerError(f"{jar_path()} is damaged. Install Stoker again") from None
     except KeyError:
-        raise StokerError(f"The jar has none for {platform.machine()}. Build Stoker on this machine") from None
+        raise StokerError(f"The jar has none for {platform.machine()}. Build the jars with that in PLATFORMS") from None
     return f"for linux-{platform.machine()}, on glibc {release}"
 
 

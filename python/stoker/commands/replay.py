@@ -31,9 +31,9 @@ def run(args: argparse.Namespace) -> None:
     message = ctypes.create_string_buffer(LONGEST_MESSAGE)
     # The file stays while the task runs, so that a debugger finds its symbols.
     with tempfile.TemporaryDirectory() as folder, ZipFile(jar) as archive:
-        replay = ctypes.CDLL(
-            archive.extract(f"org/stoker/linux-{platform.machine()}/libstoker.so", folder)
-        ).StokerReplay
+        libraries = f"org/stoker/linux-{platform.machine()}/"
+        archive.extractall(folder, [name for name in archive.namelist() if name.startswith(libraries)])
+        replay = ctypes.CDLL(f"{folder}/{libraries}libstoker.so").StokerReplay
         replay.argtypes = [ctypes.c_char_p, ctypes.c_int64, ctypes.c_char_p, ctypes.c_size_t]
         replay.restype = ctypes.c_int64
         rows = replay(os.fsencode(args.file), args.memory << 20, message, len(message))

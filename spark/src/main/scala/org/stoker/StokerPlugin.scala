@@ -57,8 +57,12 @@ private class StokerDriverPlugin extends DriverPlugin {
 
   private def obstacle(context: SparkContext): Option[String] = {
     val builtFor = IOUtils.toString(getClass.getResource("spark-version"), UTF_8).trim
-    if (context.version.startsWith(builtFor + ".")) Engine.loadFailure
-    else Some(s"this jar is for Spark $builtFor, and this is Spark ${context.version}")
+    val minor = builtFor.take(builtFor.lastIndexOf('.'))
+    if (!context.version.startsWith(minor + "."))
+      Some(s"this jar is for Spark $minor, and this is Spark ${context.version}")
+    else if (context.version == builtFor) Engine.loadFailure
+    else
+      Linkage.obstacle.map(s"Spark ${context.version} differs too much from $builtFor: " + _).orElse(Engine.loadFailure)
   }
 
   private def obstacleInPolicy(context: SparkContext): Option[String] =

@@ -1,8 +1,11 @@
 package org.stoker.jni
 
-import java.io.{FileNotFoundException, IOException}
+import java.io.{File, FileNotFoundException, IOException}
 import java.nio.ByteBuffer
-import java.nio.file.{Files, StandardCopyOption}
+import java.nio.charset.StandardCharsets.UTF_8
+import java.nio.file.Files
+
+import org.apache.commons.io.{FileUtils, IOUtils}
 
 /** The native methods, which engine/jni/engine.cc implements. A handle takes one call at a time. */
 class Engine private () {
@@ -70,15 +73,16 @@ object Engine {
   private def load(): Unit = {
     val platform =
       s"${sys.props("os.name")}-${sys.props("os.arch")}".replace("Linux", "linux").replace("amd64", "x86_64")
-    val library = getClass.getResourceAsStream(s"/org/stoker/$platform/libstoker.so")
-    if (library == null) throw new FileNotFoundException(s"the jar has no library for $platform")
-    try {
-      val file = Files.createTempFile("libstoker", ".so")
-      file.toFile.deleteOnExit()
-      Files.copy(library, file, StandardCopyOption.REPLACE_EXISTING)
-      System.load(file.toAbsolutePath.toString)
-    } finally {
-      library.close()
+    def resource(name: String) = Option(getClass.getResource(s"/org/stoker/$platform/$name"))
+      .getOrElse(throw new FileNotFoundException(s"the jar has no library for $platform"))
+    val folder = Files.createTempDirectory("stoker").toAbsolutePath.toFile
+    folder.deleteOnExit()
+    // The engine finds the others beside itself.
+    for (name <- IOUtils.toString(resource("libraries.txt"), UTF_8).split("\n")) {
+      val file = new File(folder, name)
+      file.deleteOnExit()
+      FileUtils.copyURLToFile(resource(name), file)
     }
+    System.load(new File(folder, "libstoker.so").getPath)
   }
 }

@@ -7,6 +7,8 @@ import org.apache.spark.util.VersionUtils
 object SparkRelease {
   private val (major, minor) = VersionUtils.majorMinorVersion(SPARK_VERSION)
 
+  val isFrom34: Boolean = isFrom(3, 4)
+  val isFrom35: Boolean = isFrom(3, 5)
   val isFrom41: Boolean = isFrom(4, 1)
   val isFrom42: Boolean = isFrom(4, 2)
   val isFrom43: Boolean = isFrom(4, 3)

@@ -14,7 +14,7 @@ import org.apache.spark.sql.{DataFrame, Dataset, Row, SparkSession, SparkSession
 import org.apache.spark.{Partition, ShuffleDependency, SparkUpgradeException, TaskContext}
 
 /** What differs in Spark 3. */
-object SparkShim extends ChangedIn41 with ChangedIn42 {
+object SparkShim extends ChangedIn34 with ChangedIn35 with ChangedIn41 with ChangedIn42 {
   type HttpRequest = javax.servlet.http.HttpServletRequest
 
   def frameOf(session: SparkSession, plan: LogicalPlan): DataFrame = Dataset.ofRows(session, plan)
@@ -30,12 +30,15 @@ object SparkShim extends ChangedIn41 with ChangedIn42 {
     }
   }
 
-  /** For a schema with no default values. */
-  def prunesColumns(options: CSVOptions): Boolean = options.isColumnPruningEnabled
+  /** For a schema with no default values. Patch releases brought the option. */
+  def prunesColumns(options: CSVOptions): Boolean = options.getClass.getMethods
+    .find(_.getName == "isColumnPruningEnabled")
+    .fold(options.columnPruning)(_.invoke(options) == true)
 
   /** What a scan of files makes of an error. */
   def failureInFile(path: String, cause: Throwable): Throwable =
-    if (cause.isInstanceOf[SparkUpgradeException]) cause else QueryExecutionErrors.cannotReadFilesError(cause, path)
+    if (!SparkRelease.isFrom35 || cause.isInstanceOf[SparkUpgradeException]) cause
+    else QueryExecutionErrors.cannotReadFilesError(cause, path)
 }
 
 private case class StokerExplainCommand(explain: ExplainCommand) extends LeafRunnableCommand {

@@ -14,7 +14,7 @@ import org.apache.spark.sql.{DataFrame, ExtendedExplainGenerator, SparkSession, 
 import org.apache.spark.{ShuffleDependency, TaskContext}
 
 /** What differs in Spark 4. */
-object SparkShim extends ChangedIn41 with ChangedIn42 {
+object SparkShim extends ChangedIn34 with ChangedIn35 with ChangedIn41 with ChangedIn42 {
   type HttpRequest = jakarta.servlet.http.HttpServletRequest
 
   def frameOf(session: SparkSession, plan: LogicalPlan): DataFrame =

@@ -3,10 +3,9 @@ package org.apache.spark.sql.execution.stoker.files
 import org.apache.hadoop.conf.Configuration
 import org.apache.orc.OrcConf
 import org.apache.spark.SPARK_VERSION
-import org.apache.spark.sql.catalyst.FileSourceOptions
-import org.apache.spark.sql.execution.datasources.parquet.{ParquetFileFormat, ParquetOptions, ParquetUtils}
-import org.apache.spark.sql.execution.stoker.SparkRelease
+import org.apache.spark.sql.execution.datasources.parquet.{ParquetOptions, ParquetUtils}
 import org.apache.spark.sql.execution.stoker.substrait.Types
+import org.apache.spark.sql.execution.stoker.{SparkRelease, SparkShim}
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types.StructType
 import org.stoker.proto.{Format, OrcFormat, ParquetFormat, RebaseMode}
@@ -19,10 +18,11 @@ private final case class FormatRequest(
     conf: SQLConf) {
 
   /** Spark keeps the rows before the damage in a corrupt file, and only its own reader knows which those are. */
-  def format: Format.Builder = Format.newBuilder.setVerifies(new FileSourceOptions(options).ignoreCorruptFiles)
+  def format: Format.Builder = Format.newBuilder.setVerifies(SparkShim.ignoresCorruptFiles(options))
 }
 
 private[files] object ColumnarFormats {
+  private val RowIndexColumn = "_tmp_metadata_row_index"
   private val NullIfFieldsAreMissing = "spark.sql.legacy.parquet.returnNullStructIfAllFieldsMissing"
 
   def parquet(request: FormatRequest): NativeFormat = {
@@ -40,7 +40,7 @@ private[files] object ColumnarFormats {
       if conf.parquetFieldIdReadEnabled && ParquetUtils.hasFieldId(field)) {
       format.addFieldIds(ParquetFormat.FieldId.newBuilder.setName(name).setId(ParquetUtils.getFieldId(field)))
     }
-    wanted.getFieldIndex(ParquetFileFormat.ROW_INDEX_TEMPORARY_COLUMN_NAME).foreach(format.setRowIndexColumn)
+    wanted.getFieldIndex(RowIndexColumn).foreach(format.setRowIndexColumn)
     NativeFormat(request.format.setParquet(format).build)
   }
 

@@ -5,14 +5,7 @@ import scala.collection.JavaConverters._
 import org.apache.spark.Partition
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
-import org.apache.spark.sql.catalyst.expressions.{
-  Attribute,
-  AttributeSet,
-  Expression,
-  JoinedRow,
-  Literal,
-  PlanExpression
-}
+import org.apache.spark.sql.catalyst.expressions.{Attribute, AttributeSet, Expression, JoinedRow, PlanExpression}
 import org.apache.spark.sql.execution.datasources._
 import org.apache.spark.sql.execution.datasources.v2.{BatchScanExec, DataSourceRDDPartition, FileScan}
 import org.apache.spark.sql.execution.stoker.SparkShim
@@ -41,7 +34,8 @@ private abstract class DataSourceScan extends FileSource {
 
   override def list(): ListedFiles = {
     val scan = sparkScan
-    val areAllLocal = scan.partitions.forall(piecesOf(_).forall(_.file.urlEncodedPath.startsWith("file:")))
+    val areAllLocal =
+      scan.partitions.forall(piecesOf(_).forall(piece => SparkShim.uriOf(piece.file).startsWith("file:")))
     ListedFiles(scan, piecesOf, format.toOption.toSeq, areAllLocal)
   }
 
@@ -97,15 +91,16 @@ private final class RelationSource(override val plan: FileSourceScanExec) extend
   override def withFilters(partition: Seq[Expression], data: Seq[Expression]): FileSource =
     new RelationSource(plan.copy(partitionFilters = partition, dataFilters = data))
 
+  override def obstacle: Option[String] =
+    if (SparkShim.metadataOf(plan).isEmpty) Some("it reads `_metadata`") else super.obstacle
+
   // The fields of `_metadata` follow the partition columns.
   override protected def piecesOf: Partition => Seq[Piece] = {
-    val names = plan.fileConstantMetadataColumns.map(_.name)
-    val extractors = plan.relation.fileFormat.fileConstantMetadataExtractors
+    val metadataOf = SparkShim.metadataOf(plan).get
     partition =>
       partition.asInstanceOf[FilePartition].files.toSeq.map { file =>
-        val metadata = InternalRow.fromSeq(names.map(name => Literal(extractors(name)(file)).value))
         Piece(
-          file.copy(partitionValues = new JoinedRow(file.partitionValues, metadata)),
+          file.copy(partitionValues = new JoinedRow(file.partitionValues, metadataOf(file))),
           Some(0),
           FilePartition(partition.index, Array(file)))
       }

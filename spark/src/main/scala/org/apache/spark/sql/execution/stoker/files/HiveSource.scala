@@ -7,13 +7,12 @@ import scala.collection.JavaConverters._
 import org.apache.hadoop.fs.Path
 import org.apache.hadoop.mapred.FileSplit
 import org.apache.spark.Partition
-import org.apache.spark.paths.SparkPath
 import org.apache.spark.rdd.{HadoopPartition, UnionPartition}
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.catalog.HiveTableRelation
 import org.apache.spark.sql.catalyst.expressions.{Attribute, Cast, Expression, Literal}
 import org.apache.spark.sql.execution.SparkPlan
-import org.apache.spark.sql.execution.datasources.PartitionedFile
+import org.apache.spark.sql.execution.stoker.SparkShim
 import org.apache.spark.sql.execution.stoker.runtime.Piece
 import org.apache.spark.sql.types.StructType
 
@@ -99,11 +98,8 @@ private object HiveSource {
     Some(inner).collect { case hadoop: HadoopPartition => hadoop.inputSplit.value } match {
       case Some(split: FileSplit)
           if split.getPath.getParent.toUri.getPath == folder.path.toUri.getPath && !hasDeltas(split) =>
-        Piece(
-          PartitionedFile(folder.values, SparkPath.fromPath(split.getPath), split.getStart, split.getLength),
-          folder.format,
-          partition)
-      case _ => Piece(PartitionedFile(folder.values, SparkPath.fromPath(folder.path), 0, 0), None, partition)
+        Piece(SparkShim.fileOf(folder.values, split.getPath, split.getStart, split.getLength), folder.format, partition)
+      case _ => Piece(SparkShim.fileOf(folder.values, folder.path, 0, 0), None, partition)
     }
   }
 

@@ -97,6 +97,7 @@ private[files] object LineFormats {
       _ <- needs(!request.options.keys.exists(_.equalsIgnoreCase(Exploding)), s"the option $Exploding")
       _ <- needs(options.encoding.forall(_.equalsIgnoreCase(UTF_8.name)), "its encoding")
       _ <- needs(options.locale == Locale.US, "its locale")
+      _ <- needs(!RecordShapes.roundsJsonTwice(wanted), "its floats")
       patterns = Seq(options.dateFormatInRead, options.timestampFormatInRead, options.timestampNTZFormatInRead)
       common <- recordOptions(
         request,
@@ -104,7 +105,7 @@ private[files] object LineFormats {
         options.columnNameOfCorruptRecord,
         options.zoneId.getId,
         patterns,
-        conf.jsonEnablePartialResults)
+        RecordShapes.recoversJson(conf))
       keepsText = options.encoding.isEmpty && Try(conf.getConfString(ExactStrings)).toOption.exists(_.toBoolean)
       call <- parserCall(
         "JsonToStructs",

@@ -14,6 +14,7 @@ import org.apache.parquet.hadoop.util.HadoopInputFile
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation
 import org.apache.spark.sql.execution.datasources.orc.OrcFileFormat
 import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat
+import org.apache.spark.sql.execution.stoker.SparkShim
 import org.apache.spark.util.Utils
 
 /** The whole numbers from `min` to `max`. */
@@ -38,7 +39,7 @@ object Footers {
   /** None for another format, and for files that cannot be read, of which the scan will tell. */
   def of(relation: HadoopFsRelation): Option[FileFacts] = readerOf(relation).flatMap { read =>
     val partitions = relation.location.listFiles(Nil, Nil)
-    val files = partitions.flatMap(_.files.map(_.fileStatus)).filter(_.getLen > 0).toVector
+    val files = partitions.flatMap(SparkShim.filesIn).filter(_.getLen > 0).toVector
     lazy val conf = relation.sparkSession.sessionState.newHadoopConfWithOptions(relation.options)
     // In a table that is clustered, the first and the last file have the extremes.
     val sample =

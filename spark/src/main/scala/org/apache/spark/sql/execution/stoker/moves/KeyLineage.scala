@@ -4,14 +4,14 @@ import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate._
 import org.apache.spark.sql.catalyst.plans._
 import org.apache.spark.sql.execution._
-import org.apache.spark.sql.execution.adaptive.{ExchangeQueryStageExec, ShuffleQueryStageExec}
+import org.apache.spark.sql.execution.adaptive.ShuffleQueryStageExec
 import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
 import org.apache.spark.sql.execution.exchange.{BroadcastExchangeExec, ENSURE_REQUIREMENTS, ShuffleExchangeExec}
 import org.apache.spark.sql.execution.joins.BaseJoinExec
+import org.apache.spark.sql.execution.stoker.SparkShim
 import org.apache.spark.sql.execution.stoker.files.FileSource
 import org.apache.spark.sql.execution.stoker.nodes.JoinFilterExec
 import org.apache.spark.sql.execution.stoker.substrait.Lowering
-import org.apache.spark.sql.execution.window.{WindowExec, WindowGroupLimitExec}
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types.{DecimalType, FractionalType, LongType, NumericType}
 
@@ -22,7 +22,7 @@ private[moves] final class KeyLineage(lowering: Lowering) {
   /** The exchanges whose rows have all the values that the keys have in the plan's output, higher ones first. */
   def sources(plan: SparkPlan, keys: Keys): Seq[(SparkPlan, Keys)] = plan match {
     case shuffle: ShuffleExchangeExec => (plan, keys) +: sources(shuffle.child, keys)
-    case _: BroadcastExchangeExec | _: ExchangeQueryStageExec => Seq((plan, keys))
+    case _: BroadcastExchangeExec | _: SparkShim.ExchangeStage => Seq((plan, keys))
     case _ => steps(plan, keys).flatMap { case (child, below) => sources(plan.children(child), below) }
   }
 
@@ -61,10 +61,7 @@ private[moves] final class KeyLineage(lowering: Lowering) {
         val grouped =
           within(inlined(keys, aggregate.resultExpressions), aggregate.groupingExpressions.map(_.toAttribute))
         Seq(0 -> inlined(grouped, aggregate.groupingExpressions))
-      case window: WindowExec =>
-        Seq(0 -> within(keys, window.partitionSpec.collect { case column: Attribute => column }))
-      case limit: WindowGroupLimitExec =>
-        Seq(0 -> within(keys, limit.partitionSpec.collect { case column: Attribute => column }))
+      case WindowPartition(partition) => Seq(0 -> within(keys, partition.collect { case column: Attribute => column }))
       case _: FilterExec | _: SortExec | _: JoinFilterExec => Seq(0 -> keys)
       case join: BaseJoinExec if join.joinType.isInstanceOf[InnerLike] || join.joinType == LeftSemi =>
         Seq(0 -> equated(keys, join.rightKeys, join.leftKeys), 1 -> equated(keys, join.leftKeys, join.rightKeys))

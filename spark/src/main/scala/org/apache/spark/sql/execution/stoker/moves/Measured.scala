@@ -8,7 +8,6 @@ import org.apache.spark.sql.execution.adaptive.{AQEShuffleReadExec, ShuffleQuery
 import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
 import org.apache.spark.sql.execution.stoker.nodes.StokerExchangeExec
 import org.apache.spark.sql.execution.stoker.{Settings, SparkShim}
-import org.apache.spark.sql.execution.window.{WindowExec, WindowGroupLimitExec}
 import org.apache.spark.sql.internal.SQLConf
 
 /** What a plan's output cannot exceed, known from a shuffle that has run. */
@@ -41,7 +40,7 @@ object Measured {
 
   /** Through the nodes that add no rows. */
   def shuffleBeneath(plan: SparkPlan): Option[SparkPlan] = plan match {
-    case _: ProjectExec | _: FilterExec | _: SortExec | _: BaseAggregateExec | _: WindowExec | _: WindowGroupLimitExec |
+    case _: ProjectExec | _: FilterExec | _: SortExec | _: BaseAggregateExec | WindowPartition(_) |
         _: AQEShuffleReadExec =>
       shuffleBeneath(plan.children.head)
     case _ => Some(plan).filter(KeyLineage.isShuffle)

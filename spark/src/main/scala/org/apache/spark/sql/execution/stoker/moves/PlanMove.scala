@@ -23,7 +23,9 @@ abstract class PlanMove[Plan <: QueryPlan[Plan]](val name: String) extends Rule[
 }
 
 object PlanMove {
+  val PartialGroupLimits = "partialGroupLimits"
+
   def names: Seq[String] =
     Seq(BroadcastBySize, JoinFilters, JoinOrder, SmallSorts).map(_.name) ++
-      Seq(AggregateMoves.MergeRule, AggregateMoves.ExpandRule, PartialGroupLimits.Rule)
+      Seq(AggregateMoves.MergeRule, AggregateMoves.ExpandRule, PartialGroupLimits)
 }

@@ -2,7 +2,8 @@ package org.apache.spark.sql.execution.stoker.moves
 
 import org.apache.spark.sql.catalyst.plans.logical.{OneRowRelation, Project}
 import org.apache.spark.sql.execution.SparkPlan
-import org.apache.spark.sql.execution.adaptive.{AdaptiveSparkPlanExec, ExchangeQueryStageExec}
+import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec
+import org.apache.spark.sql.execution.stoker.SparkShim
 
 /**
  * A second mention of an exchange, which adaptive execution runs only once. That finds a stage's place in the logical
@@ -10,7 +11,7 @@ import org.apache.spark.sql.execution.adaptive.{AdaptiveSparkPlanExec, ExchangeQ
  */
 private[moves] object Twin {
   def of(plan: SparkPlan): SparkPlan = plan match {
-    case stage: ExchangeQueryStageExec => unlinked(stage.newReuseInstance(stage.id, stage.output), stage)
+    case stage: SparkShim.ExchangeStage => unlinked(stage.newReuseInstance(stage.id, stage.output), stage)
     case _ if plan.children.isEmpty => plan
     case _ =>
       def copied(argument: Any): AnyRef = argument match {

@@ -2,9 +2,10 @@ package org.apache.spark.sql.execution.stoker.nodes
 
 import org.apache.spark.sql.catalyst.expressions.SortOrder
 import org.apache.spark.sql.catalyst.plans.physical.{Partitioning, SinglePartition}
+import org.apache.spark.sql.execution.stoker.SparkShim
 import org.apache.spark.sql.execution.stoker.runtime.NodeMetrics
 import org.apache.spark.sql.execution.stoker.substrait.Relation
-import org.apache.spark.sql.execution.{GlobalLimitExec, SortExec, SparkPlan, UnaryExecNode}
+import org.apache.spark.sql.execution.{SortExec, SparkPlan, UnaryExecNode}
 
 /** Sorts each partition. */
 case class StokerSortExec(order: Seq[SortOrder], child: SparkPlan) extends StokerOperator with UnaryExecNode {
@@ -21,7 +22,7 @@ case class StokerTopNExec(limit: Int, offset: Int, order: Seq[SortOrder], child:
     extends StokerOperator
     with UnaryExecNode {
   override protected def sparkEquivalent: SparkPlan =
-    GlobalLimitExec(limit, SortExec(order, global = false, child), offset)
+    SparkShim.limitOf(limit, offset, SortExec(order, global = false, child))
   override def outputPartitioning: Partitioning =
     if (child.outputPartitioning.numPartitions == 1) SinglePartition else child.outputPartitioning
   override protected def details: Seq[Any] = Seq(limit, Some(s"offset=$offset").filter(_ => offset > 0), order)

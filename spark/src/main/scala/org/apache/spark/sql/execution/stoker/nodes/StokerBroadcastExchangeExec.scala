@@ -17,11 +17,11 @@ import org.apache.spark.sql.catalyst.plans.physical.{
 }
 import org.apache.spark.sql.errors.QueryExecutionErrors
 import org.apache.spark.sql.execution.adaptive.BroadcastQueryStageExec
-import org.apache.spark.sql.execution.exchange.{BroadcastExchangeExec, BroadcastExchangeLike, ReusedExchangeExec}
+import org.apache.spark.sql.execution.exchange.{BroadcastExchangeExec, ReusedExchangeExec}
 import org.apache.spark.sql.execution.metric.{SQLMetric, SQLMetrics}
-import org.apache.spark.sql.execution.stoker.SparkShim
 import org.apache.spark.sql.execution.stoker.runtime.{NodeMetrics, PipelineRowsRDD}
 import org.apache.spark.sql.execution.stoker.shuffle.Block
+import org.apache.spark.sql.execution.stoker.{BroadcastExchangeShim, SparkShim}
 import org.apache.spark.sql.execution.{SQLExecution, SparkPlan}
 
 /**
@@ -29,7 +29,7 @@ import org.apache.spark.sql.execution.{SQLExecution, SparkPlan}
  * when asked: dynamic partition pruning reads that, and so does a join that stays in Spark.
  */
 case class StokerBroadcastExchangeExec(mode: BroadcastMode, child: SparkPlan)
-    extends BroadcastExchangeLike
+    extends BroadcastExchangeShim
     with StokerExec {
   import NodeMetrics._
 
@@ -59,8 +59,7 @@ case class StokerBroadcastExchangeExec(mode: BroadcastMode, child: SparkPlan)
     }
 
   private def collectAndBroadcast(): Broadcast[Any] = {
-    sparkContext.addJobTag(jobTag)
-    sparkContext.setInterruptOnCancel(true)
+    claimJobs()
     val blocks =
       sparkContext.runJob(StokerExchangeExec.blocksOf(this, child, SinglePartition), new CollectBlocks).flatten
     val maxBytes = SparkShim.maxBroadcastBytes(conf)
@@ -80,7 +79,7 @@ case class StokerBroadcastExchangeExec(mode: BroadcastMode, child: SparkPlan)
       relationFuture.get(conf.broadcastTimeout, TimeUnit.SECONDS).asInstanceOf[Broadcast[Array[Array[Byte]]]]
     } catch {
       case timeout: TimeoutException =>
-        sparkContext.cancelJobsWithTag(jobTag)
+        cancelClaimedJobs()
         relationFuture.cancel(true)
         throw QueryExecutionErrors.executeBroadcastTimeoutError(conf.broadcastTimeout, Some(timeout))
     }

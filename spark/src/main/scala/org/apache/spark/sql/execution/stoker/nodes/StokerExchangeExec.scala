@@ -20,7 +20,7 @@ import org.apache.spark.sql.execution.stoker.runtime.{NodeMetrics, Pipeline, Pip
 import org.apache.spark.sql.execution.stoker.shuffle._
 import org.apache.spark.sql.execution.stoker.substrait.{Messages, Relation}
 import org.apache.spark.sql.execution.{CoalescedPartitionSpec, ShufflePartitionSpec, SparkPlan}
-import org.apache.spark.{MapOutputStatistics, PartitionIdPassthrough, ShuffleDependency}
+import org.apache.spark.{MapOutputStatistics, Partitioner, ShuffleDependency}
 import org.stoker.proto.ShuffleWrite
 
 /** A shuffle's output as rows, for Spark's operators. A native pipeline takes the blocks instead. */
@@ -29,6 +29,10 @@ private final class ShuffledRowsRDD(
     @transient val readMetrics: Map[String, SQLMetric],
     decoder: Pipeline)
     extends PipelineRowsRDD(blocks.context, decoder, Seq(blocks))
+
+private final class ByNumber(override val numPartitions: Int) extends Partitioner {
+  override def getPartition(key: Any): Int = key.asInstanceOf[Int]
+}
 
 /** A shuffle of columnar blocks. The native pipeline of its child ends in it. */
 case class StokerExchangeExec(
@@ -59,7 +63,7 @@ case class StokerExchangeExec(
   override def numMappers: Int = dependency.rdd.getNumPartitions
   override def numPartitions: Int = outputPartitioning.numPartitions
 
-  // Spark 3.5 does not declare it.
+  // Spark 3 does not declare it.
   def shuffleId: Int = dependency.shuffleId
 
   @transient override lazy val mapOutputStatisticsFuture: Future[MapOutputStatistics] =
@@ -80,7 +84,7 @@ case class StokerExchangeExec(
 
   @transient private lazy val dependency = {
     val blocks = StokerExchangeExec.blocksOf(this, child, outputPartitioning)
-    val partitioner = new PartitionIdPassthrough(numPartitions)
+    val partitioner = new ByNumber(numPartitions)
     val created = new ShuffleDependency[Int, Array[Byte], Array[Byte]](
       blocks,
       partitioner,

@@ -1,7 +1,7 @@
 package org.apache.spark.sql.execution.stoker.nodes
 
 import org.apache.spark.rdd.RDD
-import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.catalyst.expressions.codegen.UnsafeRowWriter
 import org.apache.spark.sql.catalyst.plans.logical.Range
 import org.apache.spark.sql.execution.stoker.runtime.{NodeMetrics, RowChunks}
 import org.apache.spark.sql.execution.stoker.substrait.Relation
@@ -33,7 +33,11 @@ private final class RangeSliceRDD(context: SparkContext, start: Long, step: Long
   override def compute(split: Partition, task: TaskContext): Iterator[ChunkSource] = {
     val first = elements * split.index / slices
     val count = elements * (split.index + 1) / slices - first
-    val slice = InternalRow((first * step + start).toLong, step, count.toLong)
-    Iterator.single(new RowChunks(Iterator.single(slice), Array.fill(3)(LongType)))
+    val fields = Array((first * step + start).toLong, step, count.toLong)
+    // Any other kind of row would need generated code, which takes longer than a short range.
+    val slice = new UnsafeRowWriter(fields.length)
+    slice.reset()
+    fields.indices.foreach(index => slice.write(index, fields(index)))
+    Iterator.single(new RowChunks(Iterator.single(slice.getRow), fields.map(_ => LongType)))
   }
 }

@@ -2,8 +2,9 @@ package org.apache.spark.sql.execution.stoker.nodes
 
 import io.substrait.proto.Rel
 import org.apache.spark.sql.catalyst.expressions.{And, Attribute, AttributeSet, Expression, Literal}
-import org.apache.spark.sql.catalyst.util.{GenericArrayData, ResolveDefaultColumns}
+import org.apache.spark.sql.catalyst.util.GenericArrayData
 import org.apache.spark.sql.execution.metric.SQLMetric
+import org.apache.spark.sql.execution.stoker.SparkShim
 import org.apache.spark.sql.execution.stoker.files.{FileSource, ListedFiles}
 import org.apache.spark.sql.execution.stoker.runtime.{FileSplitRDD, NodeMetrics, ScanLayout}
 import org.apache.spark.sql.execution.stoker.substrait.{Relation, Types}
@@ -84,7 +85,7 @@ case class StokerScanExec(
       .setFileColumns(schema.size)
       .setCaseSensitive(conf.caseSensitiveAnalysis && source.formatName != "hive")
     listed.formats.foreach(format => files.addFormats(format.message))
-    for ((value, column) <- ResolveDefaultColumns.getExistenceDefaultValues(schema).zipWithIndex if value != null) {
+    for ((value, column) <- SparkShim.defaultsOf(schema).zipWithIndex if value != null) {
       files.addDefaults(
         Files.Constant.newBuilder.setColumn(column).setValue(Types.literal(value, schema(column).dataType)))
     }

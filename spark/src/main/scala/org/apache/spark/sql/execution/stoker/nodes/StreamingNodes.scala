@@ -1,16 +1,10 @@
 package org.apache.spark.sql.execution.stoker.nodes
 
 import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.execution.stoker.SparkShim
 import org.apache.spark.sql.execution.stoker.runtime.NodeMetrics.{HostRows, Rows, Time}
 import org.apache.spark.sql.execution.stoker.substrait.{Messages, Relation}
-import org.apache.spark.sql.execution.{
-  FilterExec,
-  GlobalLimitExec,
-  LocalLimitExec,
-  ProjectExec,
-  SparkPlan,
-  UnaryExecNode
-}
+import org.apache.spark.sql.execution.{FilterExec, LocalLimitExec, ProjectExec, SparkPlan, UnaryExecNode}
 
 // The nodes that hold no rows.
 
@@ -40,7 +34,7 @@ case class StokerFilterExec(conjuncts: Seq[Expression], child: SparkPlan) extend
 /** Of each partition. As in Spark, `limit` counts the rows that the offset drops, and is negative for none. */
 case class StokerLimitExec(limit: Int, offset: Int, child: SparkPlan) extends StokerOperator with UnaryExecNode {
   override protected def sparkEquivalent: SparkPlan =
-    if (offset == 0) LocalLimitExec(limit, child) else GlobalLimitExec(limit, child, offset)
+    if (offset == 0) LocalLimitExec(limit, child) else SparkShim.limitOf(limit, offset, child)
 
   override protected def details: Seq[Any] = Seq(limit, Some(s"offset=$offset").filter(_ => offset > 0))
   override protected def metricKeys: Seq[String] = Seq(Rows, Time)

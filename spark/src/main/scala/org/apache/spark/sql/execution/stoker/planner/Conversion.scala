@@ -4,18 +4,16 @@ import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.optimizer.{BuildLeft, BuildRight, BuildSide}
 import org.apache.spark.sql.catalyst.plans.physical.SinglePartition
 import org.apache.spark.sql.execution._
-import org.apache.spark.sql.execution.adaptive.{AQEShuffleReadExec, ExchangeQueryStageExec, QueryStageExec}
+import org.apache.spark.sql.execution.adaptive.{AQEShuffleReadExec, QueryStageExec}
 import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
-import org.apache.spark.sql.execution.datasources.WriteFilesExec
 import org.apache.spark.sql.execution.exchange.{BroadcastExchangeExec, ENSURE_REQUIREMENTS, ShuffleExchangeExec}
 import org.apache.spark.sql.execution.joins._
-import org.apache.spark.sql.execution.python.stoker.PythonCall
 import org.apache.spark.sql.execution.stoker.files.FileSource
-import org.apache.spark.sql.execution.stoker.moves.{AggregateMoves, PartialGroupLimits}
+import org.apache.spark.sql.execution.stoker.moves.{AggregateMoves, PlanMove}
 import org.apache.spark.sql.execution.stoker.nodes._
 import org.apache.spark.sql.execution.stoker.substrait.Lowering
 import org.apache.spark.sql.execution.stoker.{Settings, SparkShim}
-import org.apache.spark.sql.execution.window.{WindowExec, WindowGroupLimitExec}
+import org.apache.spark.sql.execution.window.WindowExec
 import org.apache.spark.sql.internal.SQLConf
 
 /** Replaces the nodes of one plan that can run natively, and records on the others why they cannot. */
@@ -36,7 +34,9 @@ final class Conversion(conf: SQLConf) {
       val deferred = if (disabled.contains(DeferRule)) plan else new DeferProjections(conf, lowering).apply(plan)
       val converted = new JsonTupleProjections(disabled, lowering).around(withNativePruning(deferred))(
         convert(_, orderMatters = true, namesFiles = false, feedsNative = false))
-      val moved = PartialGroupLimits(AggregateMoves(converted, disabled), disabled)
+      val merged = AggregateMoves(converted, disabled)
+      val moved =
+        if (disabled.contains(PlanMove.PartialGroupLimits)) merged else SparkShim.withPartialGroupLimits(merged)
       asRows(if (disabled.contains(MapKeyPruning.Rule)) moved else MapKeyPruning(moved))
     }
   }
@@ -44,7 +44,7 @@ final class Conversion(conf: SQLConf) {
   /** `namesFiles` says that a node above asks which file the current row came from, which only rows can tell. */
   private def convert(plan: SparkPlan, orderMatters: Boolean, namesFiles: Boolean, feedsNative: Boolean): SparkPlan =
     plan match {
-      case _: StokerExec | _: AQEShuffleReadExec | _: ExchangeQueryStageExec => plan
+      case _: StokerExec | _: AQEShuffleReadExec | _: SparkShim.ExchangeStage => plan
       case filter: JoinFilterExec =>
         val input = convert(filter.left, orderMatters, namesFiles, feedsNative)
         lazy val source = convert(filter.right, orderMatters = false, namesFiles = false, feedsNative = true)
@@ -84,13 +84,13 @@ final class Conversion(conf: SQLConf) {
     }
     plan match {
       case FileSource(source) => StokerScanExec(source, source.partitionFilters, source.dataFilters)
-      case write: WriteFilesExec => StokerWriteFilesExec(write, inputs.head)
+      case OptionalOperator(operator) => operator.native(inputs.head)
       case range: RangeExec => StokerRangeExec(range.range, range.numSlices)
       case project: ProjectExec => StokerProjectExec(project.projectList, inputs.head)
       case filter: FilterExec => filtered(filter.condition, inputs.head)
       case sort: SortExec => StokerSortExec(sort.sortOrder, inputs.head)
       case limit: LocalLimitExec => StokerLimitExec(limit.limit, 0, inputs.head)
-      case limit: GlobalLimitExec => StokerLimitExec(limit.limit, limit.offset, inputs.head)
+      case limit: GlobalLimitExec => StokerLimitExec(limit.limit, SparkShim.offsetOf(limit), inputs.head)
       case top: TakeOrderedAndProjectExec => topRows(top, inputs.head)
       case aggregate: BaseAggregateExec => inOriginalOrder(hashAggregate(aggregate, inputs.head))
       case join: BroadcastHashJoinExec =>
@@ -112,8 +112,6 @@ final class Conversion(conf: SQLConf) {
         StokerBroadcastNestedLoopJoinExec(joinType, buildSide, condition, inputs.head, inputs.last, keepsOrder)
       case product: CartesianProductExec => StokerCartesianProductExec(product.condition, inputs.head, inputs.last)
       case WindowExec(functions, partition, order, _) => StokerWindowExec(functions, partition, order, inputs.head)
-      case WindowGroupLimitExec(partition, order, rank, limit, mode, _) =>
-        StokerWindowGroupLimitExec(partition, order, rank, limit, mode, inputs.head)
       case expand: ExpandExec => StokerExpandExec(expand.projections, expand.output, orderMatters, inputs.head)
       case GenerateExec(generator, kept, outer, generated, _) =>
         StokerGenerateExec(generator, kept, outer, generated, inputs.head)
@@ -123,7 +121,6 @@ final class Conversion(conf: SQLConf) {
       case _: UnionExec => StokerUnionExec(inputs, plan.outputPartitioning)
       case CoalesceExec(partitions, _) => StokerCoalesceExec(partitions, inputs.head)
       case CachedScan(scan) => StokerCachedScanExec(scan)
-      case PythonCall(call) => StokerPythonExec(plan, call.sent, call.keys.getOrElse(Nil), call.results, inputs.head)
       case join: SortMergeJoinExec if RowOrder.merges(join) =>
         import join._
         StokerMergeJoinExec(leftKeys, rightKeys, joinType, condition, inputs.head, inputs.last, isSkewJoin)
@@ -144,7 +141,7 @@ final class Conversion(conf: SQLConf) {
           shuffle.outputPartitioning,
           inputs.head,
           shuffle.shuffleOrigin,
-          shuffle.advisoryPartitionSize)
+          SparkShim.advisorySizeOf(shuffle))
       case broadcast: BroadcastExchangeExec => StokerBroadcastExchangeExec(broadcast.mode, inputs.head)
     }
   }
@@ -171,7 +168,7 @@ final class Conversion(conf: SQLConf) {
           ENSURE_REQUIREMENTS,
           None)
       }
-    val rows = StokerTopNExec(top.limit, top.offset, top.sortOrder, gathered)
+    val rows = StokerTopNExec(top.limit, SparkShim.offsetOf(top), top.sortOrder, gathered)
     if (top.projectList == rows.output) rows else StokerProjectExec(top.projectList, rows)
   }
 

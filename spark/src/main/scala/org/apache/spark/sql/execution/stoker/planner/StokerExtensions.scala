@@ -6,7 +6,7 @@ import org.apache.spark.sql.SparkSessionExtensions
 import org.apache.spark.sql.catalyst.FunctionIdentifier
 import org.apache.spark.sql.catalyst.expressions.ExpressionInfo
 import org.apache.spark.sql.catalyst.rules.Rule
-import org.apache.spark.sql.execution.stoker.moves.{BroadcastBySize, JoinFilters, JoinOrder, SmallSorts}
+import org.apache.spark.sql.execution.stoker.moves.{JoinFilters, JoinOrder, SmallSorts}
 import org.apache.spark.sql.execution.stoker.udf.{NativeUdf, ReplaceHiveFunctions, UdfLibraries}
 import org.apache.spark.sql.execution.stoker.ui.StokerConverted
 import org.apache.spark.sql.execution.stoker.{Settings, SparkShim}
@@ -29,11 +29,9 @@ class StokerExtensions extends (SparkSessionExtensions => Unit) {
     }
     SparkShim.injectExplain(extensions)
     extensions.injectOptimizerRule(_ => ReplaceHiveFunctions)
-    extensions.injectPreCBORule(_ => WriteLayout)
-    extensions.injectPreCBORule(_ => WriteLayout.MarkNewTables)
-    extensions.injectQueryStageOptimizerRule(_ => WriteLayout.MergePartitions)
+    SparkShim.injectRulesFrom34(extensions)
+    SparkShim.injectRulesFrom35(extensions)
     extensions.injectPreCBORule(_ => JoinOrder)
-    extensions.injectQueryPostPlannerStrategyRule(_ => BroadcastBySize)
     extensions.injectQueryStagePrepRule(_ => SmallSorts)
     extensions.injectQueryStagePrepRule(_ => JoinFilters)
     for (udf <- UdfLibraries.functions) {

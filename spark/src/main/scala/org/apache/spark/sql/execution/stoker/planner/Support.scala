@@ -4,18 +4,16 @@ import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate.{AggregateExpression, ApproximatePercentile}
 import org.apache.spark.sql.catalyst.plans.physical._
 import org.apache.spark.sql.execution._
-import org.apache.spark.sql.execution.adaptive.TableCacheQueryStageExec
+import org.apache.spark.sql.execution.adaptive.QueryStageExec
 import org.apache.spark.sql.execution.aggregate._
 import org.apache.spark.sql.execution.columnar.{DefaultCachedBatchSerializer, InMemoryTableScanExec}
-import org.apache.spark.sql.execution.datasources.WriteFilesExec
 import org.apache.spark.sql.execution.exchange.{BroadcastExchangeExec, ShuffleExchangeExec}
 import org.apache.spark.sql.execution.joins._
-import org.apache.spark.sql.execution.python.stoker.PythonCall
-import org.apache.spark.sql.execution.stoker.files.{FileSource, WriteFormats}
+import org.apache.spark.sql.execution.stoker.files.FileSource
 import org.apache.spark.sql.execution.stoker.nodes.StokerHashJoin
 import org.apache.spark.sql.execution.stoker.substrait.{AggregateLowering, Lowering, Types}
 import org.apache.spark.sql.execution.stoker.{Disabled, Settings}
-import org.apache.spark.sql.execution.window.{WindowExec, WindowGroupLimitExec}
+import org.apache.spark.sql.execution.window.WindowExec
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types.DecimalType
 
@@ -51,7 +49,7 @@ final class Support(conf: SQLConf, disabled: Disabled, lowering: Lowering) {
 
   private def ownObstacle(plan: SparkPlan): Option[String] = plan match {
     case FileSource(source) => source.obstacle
-    case write: WriteFilesExec => WriteFormats.obstacle(write)
+    case OptionalOperator(operator) => operator.obstacle.orElse(keyObstacle(operator.keys))
     case aggregate: BaseAggregateExec => aggregateObstacle(aggregate)
     case sort: SortExec => orderObstacle(sort.sortOrder)
     case top: TakeOrderedAndProjectExec => orderObstacle(top.sortOrder)
@@ -60,13 +58,11 @@ final class Support(conf: SQLConf, disabled: Disabled, lowering: Lowering) {
       keyObstacle(window.partitionSpec ++ window.orderSpec.map(_.child))
         .orElse(aggregates.flatMap(functionObstacle).headOption)
         .orElse(WindowSupport.obstacle(window, lowering))
-    case limit: WindowGroupLimitExec => keyObstacle(limit.partitionSpec ++ limit.orderSpec.map(_.child))
     case generate: GenerateExec =>
       val name = generate.generator.prettyName
       when(lowering.isDisabled(generate.generator), s"${Settings.Disable} names $name")
         .orElse(unsupportedType(generate.generator.children))
     case CachedScan(scan) => cacheObstacle(scan)
-    case PythonCall(call) => call.obstacle(conf).orElse(keyObstacle(call.keys.getOrElse(Nil)))
     case join: BaseJoinExec =>
       when(StokerHashJoin.typeOf(join.joinType).isEmpty, s"Stoker has no ${join.joinType.sql} join")
         .orElse(keyObstacle(join.leftKeys ++ join.rightKeys))
@@ -150,13 +146,11 @@ final class Support(conf: SQLConf, disabled: Disabled, lowering: Lowering) {
 
 object Support {
   private val MaxBufferColumns = 10000
-  private val Python = "python"
   private val Scan = "scan"
   private val Scans =
     Seq("FileSourceScan", "BatchScan", FileSource.HiveScan, "parquet", "orc", "csv", "json", "text", "hive")
 
   private val Operators: Seq[(Class[_], Seq[String])] = Seq(
-    classOf[WriteFilesExec] -> Seq("write"),
     classOf[RangeExec] -> Nil,
     classOf[FilterExec] -> Nil,
     classOf[ProjectExec] -> Nil,
@@ -173,7 +167,6 @@ object Support {
     classOf[BroadcastNestedLoopJoinExec] -> Seq("join", "nestedLoopJoin"),
     classOf[CartesianProductExec] -> Seq("join", "nestedLoopJoin"),
     classOf[WindowExec] -> Nil,
-    classOf[WindowGroupLimitExec] -> Seq("window"),
     classOf[ExpandExec] -> Nil,
     classOf[GenerateExec] -> Nil,
     classOf[SampleExec] -> Nil,
@@ -191,18 +184,18 @@ object Support {
   def namesOf(plan: SparkPlan): List[String] = plan match {
     case CachedScan(scan) => namesByClass(scan.getClass)
     case FileSource(source) => List(plan.getClass.getSimpleName, Scan, source.formatName)
-    case PythonCall(_) => List(plan.nodeName, Python)
+    case OptionalOperator(operator) => operator.names
     case _ => namesByClass.getOrElse(plan.getClass, Nil)
   }
 
-  def operatorNames: Seq[String] = namesByClass.values.flatten.toSeq ++ PythonCall.Operators ++ Scans :+ Python :+ Scan
+  def operatorNames: Seq[String] = namesByClass.values.flatten.toSeq ++ OptionalOperator.allNames ++ Scans :+ Scan
 }
 
 /** A scan of a cached table, which adaptive execution wraps in a stage. */
 private[planner] object CachedScan {
   def unapply(plan: SparkPlan): Option[InMemoryTableScanExec] = plan match {
     case scan: InMemoryTableScanExec => Some(scan)
-    case stage: TableCacheQueryStageExec => unapply(stage.plan)
+    case stage: QueryStageExec => unapply(stage.plan)
     case _ => None
   }
 }

@@ -29,10 +29,8 @@ sealed abstract class AggregateBuffers(function: AggregateFunction) {
    * Whether a serialized buffer can take more rows, which Spark promises only of plain columns. Merging in its place
    * would change the estimate of an HLL sketch.
    */
-  val canResume: Boolean = function match {
-    case _: HllSketchAgg | _: HllUnionAgg => true
-    case _ => !function.isInstanceOf[TypedImperativeAggregate[_]]
-  }
+  val canResume: Boolean =
+    Set("HllSketchAgg", "HllUnionAgg")(function.nodeName) || !function.isInstanceOf[TypedImperativeAggregate[_]]
 
   def resume(serialized: InternalRow): InternalRow = {
     val buffer = new SpecificInternalRow(types)

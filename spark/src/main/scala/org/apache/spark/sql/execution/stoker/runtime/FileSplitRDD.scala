@@ -14,6 +14,7 @@ import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{BoundReference, UnsafeProjection}
 import org.apache.spark.sql.errors.QueryExecutionErrors
 import org.apache.spark.sql.execution.datasources.PartitionedFile
+import org.apache.spark.sql.execution.stoker.SparkShim
 import org.apache.spark.sql.types.DataType
 import org.apache.spark.sql.vectorized.ColumnarBatch
 import org.apache.spark.util.SerializableConfiguration
@@ -101,7 +102,7 @@ final class FileSplitRDD(sparkScan: RDD[InternalRow], piecesOf: Partition => Seq
     override def explain(failure: EngineException): Option[Throwable] =
       Option(current).filter(_ => failure.kind == EngineException.CorruptFile).map { piece =>
         val cause = open.flatMap(_.failure).getOrElse(new IOException(s"The file is corrupt: ${failure.getMessage}"))
-        QueryExecutionErrors.cannotReadFilesError(cause, piece.file.urlEncodedPath)
+        QueryExecutionErrors.cannotReadFilesError(cause, SparkShim.uriOf(piece.file))
       }
 
     override def close(): Unit = {
@@ -120,7 +121,7 @@ final class FileSplitRDD(sparkScan: RDD[InternalRow], piecesOf: Partition => Seq
     // Spark's reader then meets the same failure, and reports or ignores it as the user has asked.
     private def tryOpen(format: Int): Unit =
       try {
-        val path = current.file.toPath
+        val path = SparkShim.pathOf(current.file)
         layout.lines.get(format).filter(_.needsDecoding(path, hadoopConf)) match {
           case Some(lines) => text = lines.decode(current.file, hadoopConf)
           case None if layout.hadoopConf.isEmpty => open = Some(new LocalFile(Paths.get(path.toUri.getPath)))

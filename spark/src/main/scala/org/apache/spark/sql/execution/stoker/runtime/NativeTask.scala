@@ -11,8 +11,8 @@ import scala.collection.mutable
 import org.apache.spark.internal.config
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow
 import org.apache.spark.sql.errors.QueryExecutionErrors
-import org.apache.spark.sql.execution.stoker.Settings
-import org.apache.spark.{SparkEnv, SparkException, SparkRuntimeException, TaskContext, TaskKilledException}
+import org.apache.spark.sql.execution.stoker.{Settings, SparkShim}
+import org.apache.spark.{SparkEnv, SparkException, TaskContext, TaskKilledException}
 import org.stoker.jni._
 
 /** A source that can say more than the engine can about a fault in the data that it gave last. */
@@ -89,7 +89,7 @@ final class NativeTask(
     tables.foreach(_.release())
     sources.values.collect { case closeable: AutoCloseable => closeable }.foreach(_.close())
     if (leaked != 0 && SparkEnv.get.conf.get(config.UNSAFE_EXCEPTION_ON_MEMORY_LEAK)) {
-      throw SparkException.internalError(s"Stoker leaked $leaked bytes in task ${context.taskAttemptId()}")
+      throw SparkShim.internalError(s"Stoker leaked $leaked bytes in task ${context.taskAttemptId()}")
     }
   }
 
@@ -136,7 +136,7 @@ final class NativeTask(
       val source = sources.get(failure.input).collect { case explaining: ExplainsCorruption => explaining }
       source.flatMap(_.explain(failure)).getOrElse(new IOException(failure.getMessage))
     case EngineException.SeveralMatches =>
-      new SparkRuntimeException("SCALAR_SUBQUERY_TOO_MANY_ROWS", Map.empty[String, String])
+      SparkShim.severalRowsInSubquery
     case EngineException.UserFunction =>
       val (name, reason) = failure.getMessage.span(_ != ':')
       QueryExecutionErrors.failedExecuteUserDefinedFunctionError(name, "", "", new RuntimeException(reason.drop(2)))
@@ -145,7 +145,7 @@ final class NativeTask(
     case EngineException.Io => new IOException(failure.getMessage)
     case _ =>
       val advice = if (recording.isEmpty) s". To save the task for replay, set ${Settings.ReplayFolder}" else ""
-      SparkException.internalError(s"Stoker failed: ${failure.getMessage}$advice", failure)
+      SparkShim.internalError(s"Stoker failed: ${failure.getMessage}$advice", failure)
   }
 
   private object Host extends TaskHost {
@@ -169,7 +169,7 @@ final class NativeTask(
 
     override def openSplits(input: Int): SplitSource = pipeline.inputs(input) match {
       case PipelineInput.Parent(index) => open[SplitSource](input, index)
-      case other => throw SparkException.internalError(s"$other has no file splits")
+      case other => throw SparkShim.internalError(s"$other has no file splits")
     }
 
     override def evaluate(expression: Int, argumentRows: ByteBuffer): Chunk = {

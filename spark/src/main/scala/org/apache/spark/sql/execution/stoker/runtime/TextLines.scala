@@ -37,10 +37,11 @@ final case class TextLines(
   }
 
   private[runtime] def decode(file: PartitionedFile, conf: Configuration): Option[DecodedText] =
-    if (readTwice || (isHive && hasSparksOwnSuffix(file.toPath))) None else Some(new DecodedText(this, file, conf))
+    if (readTwice || (isHive && hasSparksOwnSuffix(SparkShim.pathOf(file)))) None
+    else Some(new DecodedText(this, file, conf))
 
   private[runtime] def failure(file: PartitionedFile, cause: Throwable): Throwable =
-    if (isHive) cause else SparkShim.failureInFile(file.urlEncodedPath, cause)
+    if (isHive) cause else SparkShim.failureInFile(SparkShim.uriOf(file), cause)
 
   private def hasSparksOwnSuffix(path: Path) =
     Seq(".gzip", ".zst", ".zstd").exists(path.getName.toLowerCase(Locale.ROOT).endsWith)

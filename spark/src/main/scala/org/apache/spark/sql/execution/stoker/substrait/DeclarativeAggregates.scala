@@ -3,6 +3,7 @@ package org.apache.spark.sql.execution.stoker.substrait
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate._
 import org.apache.spark.sql.execution.stoker.SparkRelease
+import org.apache.spark.sql.execution.stoker.SparkShim
 import org.apache.spark.sql.execution.stoker.runtime.HostExpression
 import org.apache.spark.sql.types._
 
@@ -26,7 +27,8 @@ private final class DeclarativeAggregates(call: AggregateCall, function: Declara
     case _: CentralMomentAgg => moments(s"Moments${incoming.size - 1}")
     case _: Covariance => moments("Covariance")
     case _: PearsonCorrelation => moments("PearsonCorrelation")
-    case _: RegrSlope | _: RegrIntercept => regression(function.children.last, function.children.head)
+    case _ if Set("RegrSlope", "RegrIntercept")(function.nodeName) =>
+      regression(function.children.last, function.children.head)
   }
 
   private def valueOf(buffer: Seq[Expression]): Expression = {
@@ -62,12 +64,12 @@ private final class DeclarativeAggregates(call: AggregateCall, function: Declara
       case interval: YearMonthIntervalType => plain.copy(onHost = overflowOf(Literal(Int.MaxValue, interval)))
       case interval: DayTimeIntervalType => plain.copy(onHost = overflowOf(Literal(Long.MaxValue, interval)))
       case dataType if dataType == input.dataType => plain
-      case dataType => plain.copy(arguments = Seq(Cast(input, dataType, None, EvalMode.LEGACY)))
+      case dataType => plain.copy(arguments = Seq(SparkShim.legacyCast(input, dataType)))
     }
     call.accumulate(fitted, state)
   }
 
-  private def overflowOf(greatest: Literal) = Some(HostExpression(Add(greatest, greatest, EvalMode.ANSI), 0))
+  private def overflowOf(greatest: Literal) = Some(HostExpression(SparkShim.ansiSum(greatest, greatest), 0))
 
   private def average(input: Expression): Seq[Expression] = {
     val Seq(total, rows) = incoming

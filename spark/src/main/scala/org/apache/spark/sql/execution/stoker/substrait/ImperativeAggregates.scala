@@ -8,6 +8,7 @@ import scala.util.Properties
 
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.util.{GenericArrayData, HyperLogLogPlusPlusHelper}
+import org.apache.spark.sql.execution.stoker.SparkShim
 import org.apache.spark.sql.execution.stoker.runtime.HostExpression
 import org.apache.spark.sql.execution.stoker.udf.NativeAggregate
 import org.apache.spark.sql.internal.SQLConf
@@ -135,7 +136,7 @@ private final class ImperativeAggregates(call: AggregateCall) {
     BloomFilter.create(1L, 1L).writeTo(smallest)
     val header = ByteBuffer.wrap(smallest.toByteArray.dropRight(8))
     header.putInt(4, hashes).putInt(header.capacity - 4, words)
-    val values = if (input.dataType == StringType) input else Cast(input, LongType, None, EvalMode.LEGACY)
+    val values = if (input.dataType == StringType) input else SparkShim.legacyCast(input, LongType)
     finish(sketch(values, header, words.toLong), Literal(header.capacity))
   }
 

@@ -10,7 +10,7 @@ import org.apache.spark.sql.types.{DataType, DoubleType, FloatType}
 object LaterShapes extends Shapes {
   override def shapes: PartialFunction[Expression, Option[Shape]] = {
     case _: Asinh | _: Acosh if isFrom42 => None
-    case _: Mask if isFrom43 => None
+    case mask if isFrom43 && mask.nodeName == "Mask" => None
     // A zero character no longer stands for a deletion.
     case translate: StringTranslate if isFrom43 && mayHaveZero(translate.replaceExpr) => None
     case cast: Cast if isFrom43 && isTime(cast.dataType) && !isTime(cast.child.dataType) => None

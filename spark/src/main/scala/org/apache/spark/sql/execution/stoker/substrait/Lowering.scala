@@ -111,6 +111,9 @@ final class Lowering(val disabled: Disabled) {
       lower(expression) match {
         case call: Call if call.name == Bridge => EvaluatedBySpark(expression)
         case _ if expression.isInstanceOf[GeneratedRows] => expression.mapChildren(_.mapChildren(mark))
+        // In Spark 3.3, decimal arithmetic and the check around it are one call.
+        case call: Call if expression.isInstanceOf[CheckOverflow] && call.name != expression.nodeName =>
+          expression.mapChildren(_.mapChildren(mark))
         case _: Call | _: Lambda => expression.mapChildren(mark)
         case _ => expression
       }
@@ -120,6 +123,7 @@ final class Lowering(val disabled: Disabled) {
     case Alias(child, _) => lower(child)
     case tag: TaggingExpression => lower(tag.child)
     case DynamicPruningExpression(child) => lower(child)
+    case promotion if promotion.nodeName == "PromotePrecision" => lower(promotion.children.head)
     case attribute: Attribute => Column(attribute)
     case variable: NamedLambdaVariable => Variable(variable.exprId, variable.dataType)
     case LambdaFunction(body, parameters, _) => Lambda(parameters, lower(body))
@@ -199,8 +203,7 @@ final class Lowering(val disabled: Disabled) {
     case _: BinaryComparison | _: IsNull | _: IsNotNull | _: Not => None
     case _: In | _: InSet if shape.operands.tail.forall(_.isInstanceOf[Literal]) => None
     case _ =>
-      val finishesSum =
-        expression.isInstanceOf[CheckOverflowInSum] || expression.isInstanceOf[DecimalDivideWithOverflowCheck]
+      val finishesSum = Set("CheckOverflowInSum", "DecimalDivideWithOverflowCheck")(expression.nodeName)
       def bind(node: Expression): Expression = shape.operands.indexWhere(_ eq node) match {
         case _ if node.isInstanceOf[Literal] => node
         case -1 => Lowering.withChildren(node, bind)

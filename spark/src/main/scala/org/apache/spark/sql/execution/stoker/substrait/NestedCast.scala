@@ -48,7 +48,7 @@ private final class NestedCast(cast: Cast, lower: Expression => Lowered, scalar:
   }
 
   // `try_cast` makes nulls even where the type has no room for them.
-  private def admits(isSafe: Boolean): Boolean = isSafe || cast.evalMode != EvalMode.TRY
+  private def admits(isSafe: Boolean): Boolean = isSafe || Shape.optionsOf(cast)("mode") != "TRY"
 
   private def withStringMembers(nested: DataType): DataType = nested match {
     case struct: StructType => StructType(struct.map(field => StructField(field.name, StringType)))

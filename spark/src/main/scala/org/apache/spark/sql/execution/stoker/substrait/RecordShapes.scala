@@ -7,6 +7,7 @@ import org.apache.spark.sql.catalyst.csv.CSVOptions
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.json.JSONOptions
 import org.apache.spark.sql.catalyst.util.{FailFastMode, ParseMode, PermissiveMode}
+import org.apache.spark.sql.execution.stoker.{SparkRelease, SparkShim}
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types._
 
@@ -62,16 +63,24 @@ object RecordShapes extends Shapes {
     options <- parsed(read.options, ReadOptions ++ LeniencyOptions) {
       new JSONOptions(read.options, read.timeZoneId.get, SQLConf.get.columnNameOfCorruptRecord)
     }
-    if isReadable(read.dataType)
-    recovers = SQLConf.get.getConf(SQLConf.JSON_ENABLE_PARTIAL_RESULTS)
+    if isReadable(read.dataType) && !roundsJsonTwice(read.dataType)
+    recovers = recoversJson(SQLConf.get)
     failures <- onFailure(read.dataType, options.parseMode, options.columnNameOfCorruptRecord, recovers)
     patterns = Seq(options.dateFormatInRead, options.timestampFormatInRead, options.timestampNTZFormatInRead)
     datetimes <- datetimeOptions(read.dataType, read.options, options.zoneId.getId, patterns)
   } yield Shape(read.nodeName, read.children, fieldNames(read.dataType) ++ failures ++ datetimes)
 
+  /** Whether a field of the wrong type leaves all the others their values. */
+  def recoversJson(conf: SQLConf): Boolean =
+    SparkRelease.isFrom35 && conf.getConfString("spark.sql.json.enablePartialResults").toBoolean
+
+  /** The Jackson of Spark 3.3 reads a float by way of a double. */
+  def roundsJsonTwice(dataType: DataType): Boolean =
+    !SparkRelease.isFrom34 && dataType.existsRecursively(_ == FloatType)
+
   private def toJson(value: Expression, dataType: DataType, asked: Options, zone: Option[String]): Option[Shape] = for {
     options <- parsed(asked, DatetimeOptions :+ "ignoreNullFields")(new JSONOptions(asked, zone.get))
-    if !Types.fieldsIn(dataType).exists(hasDefault)
+    if !Types.fieldsIn(dataType).exists(SparkShim.hasDefault)
     patterns = Seq(options.dateFormatInWrite, options.timestampFormatInWrite, options.timestampNTZFormatInWrite)
     datetimes <- datetimeOptions(dataType, asked, options.zoneId.getId, patterns.map(Some(_)))
   } yield withBuiltKeys(Shape("StructsToJson", Seq(value), fieldNames(dataType) ++ datetimes))
@@ -176,12 +185,10 @@ object RecordShapes extends Shapes {
   }
 
   def isReadable(dataType: DataType): Boolean = !dataType.existsRecursively {
-    case struct: StructType => struct.fieldNames.distinct.length < struct.length || struct.exists(hasDefault)
+    case struct: StructType => struct.fieldNames.distinct.length < struct.length || struct.exists(SparkShim.hasDefault)
     case map: MapType => map.keyType != StringType
     case _ => false
   }
-
-  private def hasDefault(field: StructField): Boolean = field.getExistenceDefaultValue().nonEmpty
 
   def fieldNames(dataType: DataType): Map[String, String] =
     Types.fieldsIn(dataType).zipWithIndex.map { case (field, index) => s"field$index" -> field.name }.toMap

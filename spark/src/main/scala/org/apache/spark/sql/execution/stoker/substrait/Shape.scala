@@ -4,6 +4,7 @@ import java.lang.{Enum => JavaEnum}
 
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.objects.{Invoke, StaticInvoke}
+import org.apache.spark.sql.execution.stoker.SparkShim
 import org.apache.spark.sql.types.ObjectType
 
 /**
@@ -21,7 +22,8 @@ trait Shapes {
 }
 
 object Shape extends Shapes {
-  private lazy val special = Seq[Shapes](
+  private lazy val special = SparkShim.shapesBefore34 orElse Seq[Shapes](
+    EarlierShapes,
     LaterShapes,
     CollectionShapes,
     DatetimeShapes,
@@ -69,7 +71,7 @@ object Shape extends Shapes {
   /** However Spark spells it, the option "mode" says what a failure does: ANSI raises, LEGACY and TRY do not. */
   def optionsOf(value: Any): Map[String, String] = {
     val plain = plainFields(value)
-    val raises = Seq("failOnError", "ansiEnabled").flatMap(plain.get).map(_.toBoolean) ++
+    val raises = Seq("failOnError", "ansiEnabled", "useAnsiAdd").flatMap(plain.get).map(_.toBoolean) ++
       plain.get("nullOnOverflow").map(!_.toBoolean)
     plain ++ plain.get("evalMode").orElse(raises.headOption.map(if (_) "ANSI" else "LEGACY")).map("mode" -> _)
   }

@@ -15,7 +15,8 @@ object StringShapes extends Shapes {
     case patterned @ (_: RLike | _: RegExpExtract | _: RegExpExtractAll | _: RegExpReplace | _: StringSplit |
         _: StringToMap | _: FormatNumber) =>
       Some(withLiterals(patterned))
-    case position: RegExpInStr => Some(withLiterals(position).withOptions("countsChars" -> regexPositionCountsChars))
+    case position if position.nodeName == "RegExpInStr" =>
+      Some(withLiterals(position).withOptions("countsChars" -> countsChars(position)))
     // Spark skips the values of a null format.
     case format: FormatString if format.nullable && format.children.tail.exists(canFail) => None
     case format: FormatString => Some(withLiterals(format))
@@ -36,9 +37,9 @@ object StringShapes extends Shapes {
   }
 
   /** Patch releases of Spark differ in whether an emoji is one position or two. */
-  private lazy val regexPositionCountsChars: Boolean = {
+  private def countsChars(position: Expression): Boolean = {
     val emoji = new String(Character.toChars(Character.MIN_SUPPLEMENTARY_CODE_POINT))
-    RegExpInStr(Literal(emoji + "a"), Literal("a"), Literal(0)).eval() == 3
+    position.withNewChildren(Seq(Literal(emoji + "a"), Literal("a"), Literal(0))).eval() == 3
   }
 
   /** Spark evaluates only the chosen value. The last branch is for a number that chooses none. */

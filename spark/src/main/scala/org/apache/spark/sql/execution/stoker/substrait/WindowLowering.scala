@@ -5,7 +5,7 @@ import scala.collection.mutable
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate.{AggregateExpression, AggregateFunction, First, Last}
 import org.apache.spark.sql.catalyst.trees.{CurrentOrigin, Origin}
-import org.apache.spark.sql.execution.stoker.SparkShim
+import org.apache.spark.sql.execution.stoker.{SparkRelease, SparkShim}
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types._
 import org.stoker.proto.Window.Ranking.Kind
@@ -173,12 +173,12 @@ final class WindowLowering(order: Seq[SortOrder]) {
       case (TimestampType | TimestampNTZType, CalendarIntervalType | _: DayTimeIntervalType) =>
         SparkShim.addToTimestamp(key, offset, zone)
       // Spark lets a decimal bound pass the key's precision, so the sum needs room for one more digit.
-      case (left, right) if left == right && !isWidestDecimal(left) => Add(key, offset)
+      case (left, right) if left == right && !lacksRoom(left) => Add(key, offset)
     }
   }
 
-  private def isWidestDecimal(dataType: DataType): Boolean = dataType match {
-    case decimal: DecimalType => decimal.precision == DecimalType.MAX_PRECISION
+  private def lacksRoom(dataType: DataType): Boolean = dataType match {
+    case decimal: DecimalType => decimal.precision == DecimalType.MAX_PRECISION || !SparkRelease.isFrom34
     case _ => false
   }
 }

@@ -6,7 +6,8 @@ import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate.{ImperativeAggregate, TypedImperativeAggregate}
 import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback
-import org.apache.spark.sql.errors.{QueryCompilationErrors, QueryExecutionErrors}
+import org.apache.spark.sql.errors.QueryExecutionErrors
+import org.apache.spark.sql.execution.stoker.SparkShim
 import org.apache.spark.sql.execution.stoker.runtime.{RowReader, RowWriter}
 import org.apache.spark.sql.execution.stoker.substrait.{Lowered, Lowering}
 import org.apache.spark.sql.types.{BinaryType, DataType}
@@ -28,7 +29,7 @@ final case class NativeUdf(
 
   def apply(arguments: Seq[Expression]): Expression =
     if (arguments.size != argumentTypes.size) {
-      throw QueryCompilationErrors.wrongNumArgsError(name, Seq(argumentTypes.size), arguments.size)
+      throw SparkShim.wrongArgumentCount(name, argumentTypes.size, arguments.size)
     } else if (isAggregate) {
       NativeAggregate(this, arguments)
     } else {

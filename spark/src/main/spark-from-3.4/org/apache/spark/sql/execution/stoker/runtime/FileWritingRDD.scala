@@ -10,7 +10,6 @@ import org.apache.spark.internal.io.{FileCommitProtocol, SparkHadoopWriterUtils}
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.Attribute
-import org.apache.spark.sql.catalyst.types.DataTypeUtils
 import org.apache.spark.sql.connector.write.WriterCommitMessage
 import org.apache.spark.sql.errors.QueryExecutionErrors
 import org.apache.spark.sql.execution.datasources._
@@ -137,7 +136,7 @@ private final class NativeFiles(job: WriteJobDescription) extends OutputWriterFa
     override def close(): Unit = stream match {
       case Some(open) => open.close()
       case None =>
-        job.outputWriterFactory.newInstance(path, DataTypeUtils.fromAttributes(job.dataColumns), context).close()
+        job.outputWriterFactory.newInstance(path, job.dataColumns.toStructType, context).close()
     }
   }
 }

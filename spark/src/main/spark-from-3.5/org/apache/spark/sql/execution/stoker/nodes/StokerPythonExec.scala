@@ -3,10 +3,18 @@ package org.apache.spark.sql.execution.stoker.nodes
 import org.apache.spark.sql.catalyst.expressions.{Expression, NamedExpression}
 import org.apache.spark.sql.execution.metric.SQLMetric
 import org.apache.spark.sql.execution.python.stoker.{PythonCall, PythonExchange, PythonWorkerShim}
+import org.apache.spark.sql.execution.stoker.planner.OptionalOperator
 import org.apache.spark.sql.execution.stoker.runtime.{ChunkSourceRDD, NodeMetrics}
 import org.apache.spark.sql.execution.stoker.substrait.{Messages, Relation}
 import org.apache.spark.sql.execution.{SparkPlan, UnaryExecNode}
 import org.stoker.proto.{EncodeArrow, Input}
+
+final class PythonOperator(plan: SparkPlan, call: PythonCall) extends OptionalOperator {
+  override def names: List[String] = List(plan.nodeName, OptionalOperator.Python)
+  override def keys: Seq[Expression] = call.keys.getOrElse(Nil)
+  override def obstacle: Option[String] = call.obstacle(plan.conf)
+  override def native(input: SparkPlan): SparkPlan = StokerPythonExec(plan, call.sent, keys, call.results, input)
+}
 
 /**
  * One of Spark's Python operators, with Arrow batches made and read by the engine. The expressions of its call are

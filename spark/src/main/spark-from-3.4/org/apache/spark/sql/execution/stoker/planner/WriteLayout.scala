@@ -5,13 +5,12 @@ import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute
 import org.apache.spark.sql.catalyst.catalog.CatalogTable
 import org.apache.spark.sql.catalyst.expressions.{Ascending, Attribute, Expression, Literal, RowOrdering, SortOrder}
 import org.apache.spark.sql.catalyst.parser.{CatalystSqlParser, ParseException}
-import org.apache.spark.sql.catalyst.plans.logical.{LogicalPlan, RebalancePartitions, Sort, UnaryNode}
+import org.apache.spark.sql.catalyst.plans.logical.{LogicalPlan, Sort, UnaryNode}
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap
-import org.apache.spark.sql.execution.adaptive.{AQEShuffleReadExec, ShuffleQueryStageExec}
-import org.apache.spark.sql.execution.command.{CreateDataSourceTableAsSelectCommand, DataWritingCommandExec}
+import org.apache.spark.sql.execution.command.CreateDataSourceTableAsSelectCommand
 import org.apache.spark.sql.execution.datasources.{InsertIntoHadoopFsRelationCommand, V1WriteCommand, V1WritesUtils}
-import org.apache.spark.sql.execution.{CoalescedPartitionSpec, ShufflePartitionSpec, SparkPlan}
+import org.apache.spark.sql.execution.stoker.SparkShim
 
 /** Sorts the rows of each written file, and merges small files, as a table's properties or a write's options ask. */
 object WriteLayout extends Rule[LogicalPlan] {
@@ -57,7 +56,7 @@ object WriteLayout extends Rule[LogicalPlan] {
     val keys = if (folders.isEmpty) Seq(Literal(0)) else folders
     // Without adaptive execution it would make as many files as the shuffle has partitions.
     val merged =
-      if (merges && conf.adaptiveExecutionEnabled) RebalancePartitions(keys, query, None, Some(bytes)) else query
+      if (merges && conf.adaptiveExecutionEnabled) SparkShim.rebalanced(keys, query, bytes) else query
     val order = sortBy.getOrElse(if (merged eq query) Nil else query.outputOrdering)
     val grouping = (folders ++ V1WritesUtils.getBucketSortColumns(write.bucketSpec, data)).map(SortOrder(_, Ascending))
     if (order.isEmpty) merged else Sort(grouping ++ order, global = false, merged)
@@ -94,26 +93,5 @@ object WriteLayout extends Rule[LogicalPlan] {
         create.copy(query = OfNewTable(create.table.properties, create.query))
       case _ => plan
     }
-  }
-
-  /** Spark would keep a partition for each core, however small. Only the shuffle above has a size of its own. */
-  object MergePartitions extends Rule[SparkPlan] {
-    override def apply(plan: SparkPlan): SparkPlan = if (!plan.isInstanceOf[DataWritingCommandExec]) plan
-    else
-      plan.transformDown {
-        case read @ AQEShuffleReadExec(stage: ShuffleQueryStageExec, specs) if stage.advisoryPartitionSize.nonEmpty =>
-          read.makeCopy(Array(stage, merge(specs, stage.advisoryPartitionSize.get)))
-      }
-
-    private def merge(specs: Seq[ShufflePartitionSpec], bytes: Long): Seq[ShufflePartitionSpec] =
-      specs
-        .foldLeft(List.empty[ShufflePartitionSpec]) {
-          case (
-                CoalescedPartitionSpec(start, end, Some(size)) :: earlier,
-                CoalescedPartitionSpec(next, last, Some(more))) if end <= next && size + more <= bytes =>
-            CoalescedPartitionSpec(start, last, size + more) :: earlier
-          case (earlier, spec) => spec :: earlier
-        }
-        .reverse
   }
 }

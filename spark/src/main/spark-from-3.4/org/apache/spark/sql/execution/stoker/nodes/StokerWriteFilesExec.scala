@@ -2,15 +2,22 @@ package org.apache.spark.sql.execution.stoker.nodes
 
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.catalog.BucketSpec
-import org.apache.spark.sql.catalyst.expressions.{Alias, Ascending, Attribute, SortOrder}
-import org.apache.spark.sql.catalyst.types.DataTypeUtils
+import org.apache.spark.sql.catalyst.expressions.{Alias, Ascending, Attribute, Expression, SortOrder}
 import org.apache.spark.sql.connector.write.WriterCommitMessage
 import org.apache.spark.sql.execution.SparkPlan
 import org.apache.spark.sql.execution.datasources._
 import org.apache.spark.sql.execution.metric.SQLMetric
 import org.apache.spark.sql.execution.stoker.files.WriteFormats
+import org.apache.spark.sql.execution.stoker.planner.OptionalOperator
 import org.apache.spark.sql.execution.stoker.runtime.{FileWritingRDD, NodeMetrics}
 import org.apache.spark.sql.execution.stoker.substrait.Messages
+
+final class WriteOperator(write: WriteFilesExec) extends OptionalOperator {
+  override def names: List[String] = OptionalOperator.WriteNames
+  override def keys: Seq[Expression] = Nil
+  override def obstacle: Option[String] = WriteFormats.obstacle(write)
+  override def native(input: SparkPlan): SparkPlan = StokerWriteFilesExec(write, input)
+}
 
 /** Encodes Parquet and ORC files. Spark finds a write by its class, and names, counts and commits the files. */
 final class StokerWriteFilesExec(
@@ -42,7 +49,7 @@ final class StokerWriteFilesExec(
     val isUnsorted = keys.nonEmpty && spec.concurrentOutputWriterSpecFunc(child).nonEmpty
     val grouped = if (isUnsorted) builder.sort(keyed, keys.map(SortOrder(_, Ascending))) else keyed
     val files = WriteFormats
-      .describe(this, DataTypeUtils.fromAttributes(job.dataColumns), job.serializableHadoopConf.value)
+      .describe(this, job.dataColumns.toStructType, job.serializableHadoopConf.value)
       .setColumns(job.dataColumns.size)
       .setMaxFileRows(if (job.maxRecordsPerFile > 0) job.maxRecordsPerFile else Long.MaxValue)
     val pipeline = builder.build(Messages.extension(grouped.rel, files.build), keys.size + 1)
