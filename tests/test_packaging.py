@@ -76,3 +76,21 @@ def test_spark_runs_as_usual_when_the_library_cannot_load(tmp_path):
         assert "Stoker" not in run.plan
         [warning] = [line for line in spark.log().splitlines() if "Stoker" in line]
         assert "Spark runs as usual: its native library cannot be loaded" in warning
+
+
+@pytest.mark.parametrize("is_altered", [False, True])
+def test_another_patch_release_is_checked_for_what_the_jar_uses(tmp_path, is_altered):
+    other = tmp_path / "other.jar"
+    with ZipFile(jar_path()) as source, ZipFile(other, "w") as target:
+        for name in source.namelist():
+            content = source.read(name)
+            if name == "org/stoker/spark-version":
+                content = content.rpartition(b".")[0] + b".99"
+            elif is_altered and name.endswith("/StokerExchangeExec.class"):
+                content = content.replace(b"submitMapStage", b"submitMapStale")
+            target.writestr(name, content)
+    with Spark(tmp_path, {"spark.jars": str(other)}) as spark:
+        run = spark.session().run("SELECT sum(id) FROM range(100)")
+        assert run.rows == [[4950]]
+        assert ("Stoker" in run.plan) != is_altered
+        assert ("it lacks org.apache.spark.SparkContext.submitMapStale" in spark.log()) == is_altered

@@ -7,7 +7,8 @@ import java.util.jar.JarFile
 import scala.collection.JavaConverters._
 import scala.collection.mutable
 
-import org.apache.commons.lang3.ClassUtils
+import org.apache.commons.io.IOUtils
+import org.apache.xbean.asm9.tree.ClassNode
 import org.apache.xbean.asm9.{ClassReader, Type}
 
 /**
@@ -17,35 +18,44 @@ import org.apache.xbean.asm9.{ClassReader, Type}
 private final class Linkage(loader: ClassLoader) {
   import Linkage._
 
-  private val members = mutable.Map.empty[Class[_], Set[String]]
+  private val known = mutable.Map.empty[String, Option[Declared]]
 
   def faultsIn(jar: JarFile): List[String] = {
-    val classes = jar.entries.asScala.filter(entry => entry.getName.endsWith(".class") && isOwn(entry.getName))
-    val readers = classes.map(entry => new ClassReader(jar.getInputStream(entry))).toList
-    val lacking = readers.flatMap(referencesOf).distinct.flatMap { case (owner, member) =>
-      linking(owner)(found => Seq(member).filterNot(has(found, _)).map(name => s"it lacks ${found.getName}.$name"))
+    val readers = jar.entries.asScala
+      .filter(entry => entry.getName.endsWith(".class") && isChecked(entry.getName))
+      .map(entry => new ClassReader(jar.getInputStream(entry)))
+      .toList
+    val lacking = readers.flatMap(referencesOf).distinct.collect {
+      case (owner, member) if !lineage(owner, member).exists(_.has(member)) => s"it lacks $owner.$member"
     }
-    val heirs = readers.filter(reader => (reader.getSuperName +: reader.getInterfaces).exists(isSparks))
-    (lacking ++ heirs.flatMap(reader => linking(reader.getClassName)(unimplemented))).distinct
+    val heirs = readers.filter(reader =>
+      !Modifier.isAbstract(reader.getAccess) && (reader.getSuperName +: reader.getInterfaces).exists(isSparks))
+    (lacking ++ heirs.map(_.getClassName).flatMap(unimplemented)).map(_.replace('/', '.'))
   }
 
-  private def linking(name: String)(check: Class[_] => Seq[String]): Seq[String] =
-    try check(ClassUtils.getClass(loader, name.replace('/', '.'), false))
-    catch {
-      case failure @ (_: ClassNotFoundException | _: LinkageError) => Seq(s"it cannot link $name: $failure")
+  private def unimplemented(own: String): Seq[String] = {
+    val classes = lineage(own).toList
+    classes.flatMap(_.abstracts).filterNot(method => classes.exists(_.concrete(method))).map(s"it asks $own for " + _)
+  }
+
+  /** The class, and those from which it may inherit the member. */
+  private def lineage(name: String, member: String = ""): Iterator[Declared] =
+    known.getOrElseUpdate(name, declaredBy(name)).iterator.flatMap { own =>
+      Iterator.single(own) ++ own.parents.iterator.filterNot(_ => member.startsWith("<init>")).flatMap(lineage(_))
     }
 
-  private def unimplemented(own: Class[_]): Seq[String] =
-    if (Modifier.isAbstract(own.getModifiers)) Nil
-    else own.getMethods.toSeq.filter(isAbstract).map(method => s"it asks ${own.getName} for ${describe(method)}")
-
-  private def has(owner: Class[_], member: String): Boolean =
-    members.getOrElseUpdate(owner, declaredBy(owner))(member) ||
-      (!member.startsWith(Constructor) && (Option(owner.getSuperclass) ++ owner.getInterfaces).exists(has(_, member)))
+  // Reflection would load every class that a signature names, and some of those Spark leaves out.
+  private def declaredBy(name: String): Option[Declared] =
+    if (name.startsWith("java/")) Some(ofJava(name))
+    else Option(loader.getResource(s"$name.class")).map(file => ofClassFile(IOUtils.toByteArray(file)))
 }
 
 private object Linkage {
-  private val Constructor = "<init>"
+
+  /** A member goes by its name and its descriptor. */
+  final case class Declared(concrete: Set[String], abstracts: Set[String], parents: Seq[String]) {
+    def has(member: String): Boolean = concrete(member) || abstracts(member)
+  }
 
   // The tags of fields, methods and interfaces' methods in a class file's pool of constants.
   private val MemberTags = 9 to 11
@@ -62,21 +72,31 @@ private object Linkage {
     finally jar.close()
 
   // `stoker verify` has a plugin of its own.
-  private def isOwn(name: String) =
-    name.contains("/stoker/") && !name.contains("/shaded/") && !name.contains("/verify/")
+  private def isChecked(name: String) =
+    name.contains("/stoker/") && !Seq("/shaded/", "/proto/", "/verify/").exists(name.contains)
 
   private def isSparks(name: String) = name.startsWith("org/apache/spark/") && !name.contains("/stoker/")
 
-  private def isAbstract(method: Method) = Modifier.isAbstract(method.getModifiers)
+  private def ofClassFile(bytes: Array[Byte]): Declared = {
+    val node = new ClassNode
+    new ClassReader(bytes).accept(node, ClassReader.SKIP_CODE | ClassReader.SKIP_DEBUG)
+    val (abstracts, concrete) = node.methods.asScala.partition(method => Modifier.isAbstract(method.access))
+    Declared(
+      concrete.map(method => method.name + method.desc).toSet ++ node.fields.asScala.map(field => field.name + field.desc),
+      abstracts.map(method => method.name + method.desc).toSet,
+      node.superName :: node.interfaces.asScala.toList)
+  }
 
-  private def describe(method: Method) = method.getName + Type.getMethodDescriptor(method)
+  // The JDK's class files may be newer than Spark's reader of them.
+  private def ofJava(name: String): Declared = {
+    val methods = Class.forName(name.replace('/', '.')).getMethods.filterNot(method => Modifier.isStatic(method.getModifiers))
+    val (abstracts, concrete) = methods.partition(method => Modifier.isAbstract(method.getModifiers))
+    def described(some: Array[Method]) =
+      some.map(method => method.getName + Type.getMethodDescriptor(method)).toSet
+    Declared(described(concrete), described(abstracts), Nil)
+  }
 
-  private def declaredBy(owner: Class[_]): Set[String] =
-    (owner.getDeclaredMethods.map(describe) ++
-      owner.getDeclaredConstructors.map(Constructor + Type.getConstructorDescriptor(_)) ++
-      owner.getDeclaredFields.map(field => field.getName + Type.getDescriptor(field.getType))).toSet
-
-  /** The class, and the member's name with its descriptor. */
+  /** Each with the class that it is looked for in. */
   private def referencesOf(reader: ClassReader): Seq[(String, String)] = {
     val buffer = new Array[Char](reader.getMaxStringLength)
     for {

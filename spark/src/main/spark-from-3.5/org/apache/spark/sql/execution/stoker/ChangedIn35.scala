@@ -29,7 +29,10 @@ trait ChangedIn35 {
 
   def injectRulesFrom35(extensions: SparkSessionExtensions): Unit = {
     extensions.injectQueryStageOptimizerRule(_ => MergePartitions)
-    extensions.injectQueryPostPlannerStrategyRule(_ => BroadcastBySize)
+    // Spark 3.5.0 lacks it.
+    for (inject <- extensions.getClass.getMethods.find(_.getName == "injectQueryPostPlannerStrategyRule")) {
+      inject.invoke(extensions, (_: Any) => BroadcastBySize)
+    }
   }
 
   def advisorySizeOf(shuffle: ShuffleExchangeExec): Option[Long] = shuffle.advisoryPartitionSize

@@ -12,7 +12,7 @@ object MathShapes extends Shapes {
   override def shapes: PartialFunction[Expression, Option[Shape]] = {
     // The child's kernel leaves each failing row to Spark, which evaluates the whole of this expression for it.
     case attempt: TryEval => Shape.of(attempt.child)
-    case checked: CheckOverflowInTableInsert => Shape.of(checked.child)
+    case checked if checked.nodeName == "CheckOverflowInTableInsert" => Shape.of(checked.children.head)
     // It makes the number of a bucket, and differs only for the collations that the engine lacks.
     case hash if hash.getClass.getSimpleName == "CollationAwareMurmur3Hash" =>
       Some(Shape.standard(hash).copy(name = "Murmur3Hash"))

@@ -34,7 +34,7 @@ final class PythonWorkerShim(session: SparkSession, metrics: Map[String, SQLMetr
     if (request.isGrouped) {
       // Spark checks nothing here.
     } else if (!request.returnsStruct) {
-      if (!DataType.equalsIgnoreCompatibleCollation(types, actual)) {
+      if (!types.corresponds(actual)(DataType.equalsIgnoreCompatibleCollation(_, _))) {
         throw SparkShim.wrongTypesFromPython("pandas_udf()", types, actual)
       }
     } else if (checksMaps && !DataType.equalsIgnoreCompatibleNullability(actual.head, request.returned)) {
