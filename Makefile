@@ -17,7 +17,7 @@ LIBRARY := $(BUILD)/engine/libstoker.so
 # The processors that the jars have a library for. `make jars PLATFORMS="x86_64 aarch64"` cross-builds the second.
 PLATFORMS ?= $(ARCH)
 # .venv has the first. Each of the others gets an environment of its own for its tests.
-SPARK_VERSIONS := 4.1 3.3 3.4 3.5 4.0 4.2 4.3
+SPARK_VERSIONS ?= 4.1 3.3 3.4 3.5 4.0 4.2 4.3
 JARS := $(SPARK_VERSIONS:%=python/stoker/jars/stoker-spark-%.jar)
 OTHER_SPARK_TESTS := $(addprefix test-spark-,$(filter-out 4.1,$(SPARK_VERSIONS)))
 SCALA_SOURCES := $(shell find spark/src/main -type f)
@@ -49,12 +49,17 @@ test-engine: $(BUILD)/engine/build.ninja
 	$(BUILD)/engine/engine_tests --gtest_brief=1
 	STOKER_PORTABLE=1 $(BUILD)/engine/engine_tests --gtest_brief=1
 
-test-spark: all jars $(BUILD)/brickhouse/.copied
-	$(VENV)/bin/pytest -m "not long"
+QUICK_TESTS := -m "not long" --numprocesses 2 --dist loadfile
+
+# The oldest and the newest Spark have nearly all the shims between them.
+test-spark: export SPARK_VERSIONS := 4.1 3.3 4.3
+test-spark: all $(BUILD)/brickhouse/.copied
+	$(MAKE) --no-print-directory jars
+	$(VENV)/bin/pytest $(QUICK_TESTS)
 
 .PHONY: $(OTHER_SPARK_TESTS)
 $(OTHER_SPARK_TESTS): test-spark-%: all jars $(BUILD)/brickhouse/.copied $(BUILD)/spark-%/.installed
-	$(BUILD)/spark-$*/bin/python -m pytest -m "not long"
+	$(BUILD)/spark-$*/bin/python -m pytest $(QUICK_TESTS)
 	$(BUILD)/spark-$*/bin/python -m pytest -m long tests/test_tpch.py
 
 test-full: test test-sanitizers test-fuzz test-suites test-arm $(OTHER_SPARK_TESTS)

@@ -24,6 +24,7 @@ def replay(*arguments):
     return subprocess.run(command, capture_output=True, text=True, env={})
 
 
+@pytest.mark.needs_spark(3, 4)
 def test_a_failed_task_runs_again_with_no_jvm(session, tmp_path):
     data, saved = tmp_path / "data", tmp_path / "saved tasks"
     rows = "SELECT id, timestamp_seconds(id * 3600) AS t, '<a>Robert</a>' AS x FROM range(0, 20, 1, 1)"

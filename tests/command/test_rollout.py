@@ -101,8 +101,8 @@ def write_twenty_jobs(stoker):
         stoker.write(f"jobs/job{number:02}.sql", f"INSERT OVERWRITE DIRECTORY 'out{number}' USING parquet {query}")
     stoker.write("jobs/python.py", PYSPARK_JOB)
     with ZipFile(folder / "java.jar", "w") as jar:
-        jar.write(compiled(Path(__file__).with_name("Job.java")) / "Job.class", "Job.class")
         jar.writestr("META-INF/MANIFEST.MF", "Main-Class: Job\n")
+        jar.write(compiled(Path(__file__).with_name("Job.java")) / "Job.class", "Job.class")
     return sorted(folder.iterdir())
 
 

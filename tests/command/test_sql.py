@@ -1,4 +1,5 @@
 import json
+import re
 
 import pexpect
 
@@ -26,7 +27,7 @@ def test_a_file_runs_and_its_table_lasts(stoker):
     assert "77" not in second.stdout.splitlines()[-2]
     warning, error = second.stderr.splitlines()
     assert "statement 3 (line 1): ${unset} is empty" in warning
-    assert error.startswith("standard input, statement 4 (line 2): [UNRESOLVED_COLUMN")
+    assert re.match(r"standard input, statement 4 \(line 2\): (\[UNRESOLVED_COLUMN|Column 'nothing')", error)
     assert second.returncode == 1
     assert sorted(path.name for path in stoker.folder.iterdir()) == ["conf", "home", "job.sql"]
 
@@ -40,7 +41,7 @@ def test_json_rows_and_a_failing_task(stoker):
         {"id": 1, "text": 'é"', "m": {"k": 1}},
     ]
     [error] = result.stderr.splitlines()
-    assert error.startswith("-e, statement 2 (line 1): [DIVIDE_BY_ZERO]")
+    assert re.match(r"-e, statement 2 \(line 1\): (\[DIVIDE_BY_ZERO] )?Division by zero", error)
 
 
 def test_a_bad_file_is_refused_before_spark_starts(stoker):
@@ -71,7 +72,7 @@ def test_the_prompt_completes_remembers_and_outlives_errors(stoker):
         enter("CREATE TEMP VIEW zebras AS\rSELECT id * 617 AS stripes FROM range(3);\r", "Done in(?s:.*)stoker>")
         enter("SELECT max(stripes) FROM zebr\t", "as")
         enter(";\r", "1234(?s:.*)1 row in(?s:.*)stoker>")
-        enter("SELEKT;\r", "PARSE_SYNTAX_ERROR(?s:.*)stoker>")
+        enter("SELEKT;\r", "Syntax error(?s:.*)stoker>")
         enter("SELECT sum(hash(id)) FROM range(0, 1000000000000, 1, 7);\r", "0/7 tasks")
         enter("\x03", "Cancelled(?s:.*)stoker>")
         enter("\x1b[A\x1b[A\x1b[A\r", "1234(?s:.*)stoker>")

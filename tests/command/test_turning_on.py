@@ -1,5 +1,6 @@
 """`stoker submit`, `stoker.enable` and `stoker doctor`."""
 
+import re
 import sys
 from pathlib import Path
 from zipfile import ZipFile
@@ -32,7 +33,9 @@ def test_a_job_runs_natively_and_keeps_its_jars(stoker, program, arguments):
     stoker.write("job.py", JOB)
     folder = Path(sys.executable).parent
     path = {} if program == "stoker" else {"PATH": f"{folder}:{stoker.environment['PATH']}"}
-    assert stoker(*arguments, program=folder / program, **path).stdout.split() == ["4950", "True", "True"]
+    # Spark 3.3 logs to the standard output.
+    output = re.sub(r"(?m)^\d\d/\d\d/\d\d .*", "", stoker(*arguments, program=folder / program, **path).stdout)
+    assert output.split() == ["4950", "True", "True"]
 
 
 @pytest.mark.parametrize(

@@ -71,7 +71,7 @@ def check(session, sql, expectation):
     modes = expectation.ansi_modes
     sessions = {(ansi, on): session.variant({ANSI: ansi, ENABLED: on}) for ansi in modes for on in (False, True)}
     runs = dict(zip(sessions, _threads.map(lambda variant: variant.run(sql), sessions.values()), strict=True))
-    if SPARK_RELEASE < expectation.differs_before or (expectation.changes_in or (math.inf,)) <= SPARK_RELEASE:
+    if expectation.differs_before > SPARK_RELEASE or (expectation.changes_in or (math.inf,)) <= SPARK_RELEASE:
         errors = {"never_raises": False, "raises": None, "raises_with_ansi": None}
         expectation = replace(expectation, bridged=None, no_host_rows=False, **errors)
     problems = _error_problems({ansi: runs[ansi, False].failure for ansi in modes}, expectation)

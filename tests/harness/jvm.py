@@ -1,5 +1,6 @@
 """A Spark driver with the plugin, in a JVM of its own."""
 
+import fcntl
 import hashlib
 import os
 import subprocess
@@ -52,11 +53,15 @@ SETTINGS = {
 def compiled(*sources):
     digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
     classes = BUILD / "probe" / f"{pyspark.__version__}-{digest[:12]}"
-    if not (classes / ".compiled").exists():
-        javac = Path(os.environ["JAVA_HOME"], "bin", "javac") if "JAVA_HOME" in os.environ else "javac"
-        jars = os.pathsep.join([str(Path(pyspark.__file__).parent / "jars" / "*"), str(jar_path())])
-        subprocess.run([javac, "-proc:none", "-cp", jars, "-d", classes, *sources], check=True)
-        (classes / ".compiled").touch()
+    classes.mkdir(parents=True, exist_ok=True)
+    with (classes / ".lock").open("w") as lock:
+        # Tests run in several processes.
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (classes / ".compiled").exists():
+            javac = Path(os.environ["JAVA_HOME"], "bin", "javac") if "JAVA_HOME" in os.environ else "javac"
+            jars = os.pathsep.join([str(Path(pyspark.__file__).parent / "jars" / "*"), str(jar_path())])
+            subprocess.run([javac, "-proc:none", "-cp", jars, "-d", classes, *sources], check=True)
+            (classes / ".compiled").touch()
     return classes
 
 

@@ -56,7 +56,7 @@ class Explainer:
         try:
             return self._explain_new_table(plan) if kind in TABLES_FROM_QUERIES else self._explain_plan(plan)
         except Exception as error:
-            if self._has_skipped and "NOT_FOUND]" in str(error):
+            if self._has_skipped and re.search("NOT_FOUND]|Table (or view )?not found", str(error)):
                 return "It cannot be planned until the commands before it have run."
             raise
 

@@ -2,8 +2,8 @@ package org.apache.spark.sql.execution.stoker.ui
 
 import scala.xml.Node
 
-import org.apache.spark.scheduler.SparkListener
-import org.apache.spark.sql.execution.stoker.SparkShim
+import org.apache.spark.scheduler.{SparkListener, SparkListenerJobStart}
+import org.apache.spark.sql.execution.stoker.{SparkRelease, SparkShim}
 import org.apache.spark.status.{AppHistoryServerPlugin, ElementTrackingStore, KVUtils}
 import org.apache.spark.ui.{SparkUI, SparkUITab, UIUtils, WebUIPage}
 import org.apache.spark.util.Utils.bytesToString
@@ -21,7 +21,13 @@ object StokerTab {
   def attach(context: SparkContext): Unit = for (ui <- context.ui) {
     val store = context.statusStore.store.asInstanceOf[ElementTrackingStore]
     context.listenerBus.addToStatusQueue(new QueryListener(context.conf, store))
-    new StokerTab(ui)
+    if (SparkRelease.isFrom35) new StokerTab(ui) else context.addSparkListener(new AttachingAtFirstJob(ui))
+  }
+
+  /** Earlier releases attach again what a plugin has attached while they start, which Jetty refuses. */
+  private final class AttachingAtFirstJob(ui: SparkUI) extends SparkListener {
+    private lazy val tab = new StokerTab(ui)
+    override def onJobStart(start: SparkListenerJobStart): Unit = tab
   }
 }
 
