@@ -82,14 +82,17 @@ private object Linkage {
     new ClassReader(bytes).accept(node, ClassReader.SKIP_CODE | ClassReader.SKIP_DEBUG)
     val (abstracts, concrete) = node.methods.asScala.partition(method => Modifier.isAbstract(method.access))
     Declared(
-      concrete.map(method => method.name + method.desc).toSet ++ node.fields.asScala.map(field => field.name + field.desc),
+      concrete.map(method => method.name + method.desc).toSet ++ node.fields.asScala.map(field =>
+        field.name + field.desc),
       abstracts.map(method => method.name + method.desc).toSet,
-      node.superName :: node.interfaces.asScala.toList)
+      node.superName :: node.interfaces.asScala.toList
+    )
   }
 
   // The JDK's class files may be newer than Spark's reader of them.
   private def ofJava(name: String): Declared = {
-    val methods = Class.forName(name.replace('/', '.')).getMethods.filterNot(method => Modifier.isStatic(method.getModifiers))
+    val methods =
+      Class.forName(name.replace('/', '.')).getMethods.filterNot(method => Modifier.isStatic(method.getModifiers))
     val (abstracts, concrete) = methods.partition(method => Modifier.isAbstract(method.getModifiers))
     def described(some: Array[Method]) =
       some.map(method => method.getName + Type.getMethodDescriptor(method)).toSet

@@ -33,7 +33,7 @@ object SparkShim extends ChangedIn34 with ChangedIn35 with ChangedIn41 with Chan
   /** For a schema with no default values. Patch releases brought the option. */
   def prunesColumns(options: CSVOptions): Boolean = options.getClass.getMethods
     .find(_.getName == "isColumnPruningEnabled")
-    .fold(options.columnPruning)(_.invoke(options) == true)
+    .fold(options.columnPruning)(_.invoke(options).asInstanceOf[Boolean])
 
   /** What a scan of files makes of an error. */
   def failureInFile(path: String, cause: Throwable): Throwable =

@@ -10,7 +10,7 @@ import org.apache.spark.sql.catalyst.expressions.{Add, Cast, Expression}
 import org.apache.spark.sql.errors.QueryCompilationErrors
 import org.apache.spark.sql.execution.datasources.PartitionedFile
 import org.apache.spark.sql.execution.stoker.planner.OptionalOperator
-import org.apache.spark.sql.execution.stoker.substrait.{Shape, Spark33Shapes}
+import org.apache.spark.sql.execution.stoker.substrait.{OldestShapes, Shape}
 import org.apache.spark.sql.execution.{GlobalLimitExec, SparkPlan, TakeOrderedAndProjectExec}
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types.{DataType, StructField, StructType}
@@ -21,7 +21,7 @@ trait ChangedIn34 {
 
   def injectRulesFrom34(extensions: SparkSessionExtensions): Unit = ()
 
-  def shapesBefore34: PartialFunction[Expression, Option[Shape]] = Spark33Shapes.shapes
+  def shapesBefore34: PartialFunction[Expression, Option[Shape]] = OldestShapes.shapes
 
   def legacyCast(value: Expression, to: DataType): Expression = Cast(value, to, None, ansiEnabled = false)
 

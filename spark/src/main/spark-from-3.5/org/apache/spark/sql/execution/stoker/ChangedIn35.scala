@@ -46,11 +46,12 @@ trait ChangedIn35 {
   def metadataOf(scan: FileSourceScanExec): Option[PartitionedFile => InternalRow] = {
     val names = scan.fileConstantMetadataColumns.map(_.name)
     val extractors = scan.relation.fileFormat.fileConstantMetadataExtractors
-    Some(ChangedIn35.extracting(names.toList.map(extractors)))
+    Some(MetadataFields.extracting(names.toList.map(extractors)))
   }
 }
 
-private object ChangedIn35 {
+// Apart from the trait, which a task could not serialize.
+private object MetadataFields {
   def extracting(extractors: List[PartitionedFile => Any]): PartitionedFile => InternalRow =
     file => InternalRow.fromSeq(extractors.map(extract => Literal(extract(file)).value))
 }

@@ -14,7 +14,7 @@ object EarlierShapes extends Shapes {
   private val Emoji = new String(Character.toChars(Character.MIN_SUPPLEMENTARY_CODE_POINT))
 
   private lazy val hyperbolicsOverflow = Asinh(Literal(Double.MaxValue)).eval() == Double.PositiveInfinity
-  private lazy val likeMissesEmoji = new Like(Literal(Emoji), Literal(Emoji)).eval() == false
+  private lazy val likeMissesEmoji = !new Like(Literal(Emoji), Literal(Emoji)).eval().asInstanceOf[Boolean]
   private lazy val splitEndsEmpty =
     StringSplit(Literal("a"), Literal(""), Literal(-1)).eval().asInstanceOf[ArrayData].numElements() > 1
 

@@ -4,7 +4,7 @@ import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.types.{DecimalType, MapType, StringType}
 
 /** Spark 3.3 has three classes of cast, and wraps decimal arithmetic in casts and a check that give it its type. */
-object Spark33Shapes extends Shapes {
+object OldestShapes extends Shapes {
   override def shapes: PartialFunction[Expression, Option[Shape]] = {
     // It is in scientific notation, whatever the mode.
     case cast: CastBase if cast.child.dataType.isInstanceOf[DecimalType] && cast.dataType == StringType =>
