@@ -100,20 +100,20 @@ clean:
 	rm -rf $(BUILD) $(VENV) python/stoker/jars
 
 $(VENV)/.installed: tools/requirements.txt tools/requirements-tests.txt pyproject.toml
-	$(PYTHON) -m venv $(VENV)
+	"$(PYTHON)" -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet --requirement tools/requirements.txt --editable .
 	touch $@
 
 .PRECIOUS: $(BUILD)/spark-%/.installed
 $(BUILD)/spark-%/.installed: tools/requirements-tests.txt pyproject.toml
-	$(PYTHON) -m venv $(@D)
+	"$(PYTHON)" -m venv $(@D)
 	$(@D)/bin/pip install --quiet --requirement $< --editable . \
 	  pyspark==$$(sed -n 's|.*<spark.version>\($*\..*\)<.*|\1|p' spark/pom.xml)
 	touch $@
 
 # Apart from .venv, so that building a wheel does not install Spark and the linters.
 $(INSTALLER)/.installed: tools/requirements-installer.txt
-	$(PYTHON) -m venv $(@D)
+	"$(PYTHON)" -m venv $(@D)
 	$(@D)/bin/pip install --quiet --requirement $<
 	touch $@
 

@@ -156,7 +156,8 @@ def test_twenty_jobs_from_advice_to_the_kill_switch(stoker):
 
     def warning_of(job):
         command = ["sql", *NO_HIVE, "-f"] if job.endswith(".sql") else ["submit"]
-        result = stoker(command[0], *POLICY, *command[1:], f"jobs/{job}")
+        # The job that differs prints this setting.
+        result = stoker(command[0], *POLICY, "--conf", "spark.stoker.enabled=true", *command[1:], f"jobs/{job}")
         assert result.returncode == 0
         return "".join(line for line in (result.stdout + result.stderr).splitlines() if "Stoker is off" in line)
 
