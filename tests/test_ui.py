@@ -26,7 +26,9 @@ def application_with_queries(folder):
     settings = {"spark.ui.enabled": "true", "spark.ui.port": "0"}
     with Spark(folder, settings | {"spark.eventLog.enabled": "true", "spark.eventLog.dir": f"{folder}/logs"}) as spark:
         address = spark.context.uiWebUrl().get() + "/stoker/"
-        assert "No query has run" in fetch(address).text
+        # Before Spark 3.5, the tab comes with the first job.
+        spark.session().stock.execute("SELECT * FROM range(1)")
+        wait_until(lambda: "No query has run" in fetch(address).text)
         spark.context.setJobDescription(DESCRIPTION)
         spark.session({"spark.stoker.disable": "sort"}).execute("SELECT id FROM range(9) SORT BY -id")
         spark.context.setJobDescription("A large grouping")

@@ -11,7 +11,15 @@ INSERT INTO later VALUES (1);
 
 
 def test_explain_gives_reasons_and_writes_nothing(stoker):
-    result = stoker("explain", "-c", "spark.sql.catalogImplementation=in-memory", "-f", stoker.write("job.sql", JOB))
+    result = stoker(
+        "explain",
+        "-c",
+        "spark.sql.catalogImplementation=in-memory",
+        "-c",
+        "spark.sql.ansi.enabled=true",
+        "-f",
+        stoker.write("job.sql", JOB),
+    )
     assert (result.returncode, result.stderr) == (0, "")
     _, _, _, creating, grouping, sorting, writing, command, later = result.stdout.split("-- job.sql, statement")
     assert "spark.stoker.disable names it" in creating

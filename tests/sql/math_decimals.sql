@@ -85,9 +85,10 @@ FROM wide;
 
 CREATE TABLE long_ones USING parquet AS
 SELECT CAST(concat('9', lpad(id * 7919, 6, '0'), '.', abs(xxhash64(id)), '12345678901') AS DECIMAL(37, 30)) AS a,
-  CAST(concat(1 + id % 9, '.', abs(xxhash64(id, 1)), '7') AS DECIMAL(30, 24)) AS b
+  CAST(concat(1 + id % 9, '00000.', abs(xxhash64(id, 1)), '7') AS DECIMAL(30, 24)) AS b,
+  CAST(concat(11 + id % 9, 'e-24') AS DECIMAL(24, 24)) AS c
 FROM range(100);
 
 -- Spark 3.3 rounds these to 38 digits before it rounds them to their types.
 -- no host rows
-SELECT a * CAST(b * 100000 AS DECIMAL(30, 24)), a / CAST(b / 1e24 AS DECIMAL(24, 24)) FROM long_ones;
+SELECT a * b, a / c FROM long_ones;
