@@ -75,14 +75,6 @@ SELECT whole % fraction FROM limits;
 -- needs Spark 4
 SELECT abs(fraction) FROM limits;
 
-SET spark.sql.decimalOperations.allowPrecisionLoss=false;
-
--- never raises
--- needs Spark 3.4
-SELECT id, try_multiply(fine, tenths), try_multiply(tenths, tenths), try_divide(fine, mixed), try_divide(fraction, tenths),
-       try_divide(count, fine), try_add(mixed, fine), try_subtract(tenths, count)
-FROM wide;
-
 CREATE TABLE long_ones USING parquet AS
 SELECT CAST(concat('9', lpad(id * 7919, 6, '0'), '.', abs(xxhash64(id)), '12345678901') AS DECIMAL(37, 30)) AS a,
   CAST(concat(1 + id % 9, '00000.', abs(xxhash64(id, 1)), '7') AS DECIMAL(30, 24)) AS b,
@@ -92,3 +84,11 @@ FROM range(100);
 -- Spark 3.3 rounds these to 38 digits before it rounds them to their types.
 -- no host rows
 SELECT a * b, a / c FROM long_ones;
+
+SET spark.sql.decimalOperations.allowPrecisionLoss=false;
+
+-- never raises
+-- needs Spark 3.4
+SELECT id, try_multiply(fine, tenths), try_multiply(tenths, tenths), try_divide(fine, mixed), try_divide(fraction, tenths),
+       try_divide(count, fine), try_add(mixed, fine), try_subtract(tenths, count)
+FROM wide;
