@@ -15,6 +15,7 @@ FROM spans;
 
 -- no host rows
 -- needs Spark 3.4
+-- differs before Spark 3.5
 SELECT id, CAST(months AS STRING), CAST(CAST(months AS INTERVAL YEAR) AS STRING), CAST(CAST(n AS INTERVAL MONTH) AS STRING),
   CAST(micros AS STRING), CAST(CAST(micros AS INTERVAL DAY) AS STRING), CAST(CAST(micros AS INTERVAL HOUR) AS STRING),
   CAST(CAST(micros AS INTERVAL DAY TO HOUR) AS STRING), CAST(CAST(micros AS INTERVAL HOUR TO MINUTE) AS STRING),
@@ -44,6 +45,7 @@ SELECT s, try_cast(s AS INTERVAL YEAR TO MONTH), try_cast(s AS INTERVAL YEAR), t
 FROM texts;
 
 -- needs Spark 3.4
+-- differs before Spark 3.5
 SELECT id, try_cast(months AS TINYINT), try_cast(id * 100000000 AS INTERVAL MONTH), try_cast(micros AS DECIMAL(5, 1)) FROM spans;
 
 -- raises

@@ -4,6 +4,7 @@ import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.objects.StaticInvoke
 import org.apache.spark.sql.catalyst.util.ArrayData
 import org.apache.spark.sql.execution.stoker.SparkRelease.isFrom35
+import org.apache.spark.sql.types.{DayTimeIntervalType, DecimalType}
 import org.apache.spark.unsafe.types.ByteArray
 
 /**
@@ -23,6 +24,8 @@ object EarlierShapes extends Shapes {
     // A negative length is an error.
     case pad: StaticInvoke if !isFrom35 && pad.staticObject == classOf[ByteArray] && pad.functionName.endsWith("pad") =>
       None
+    // The longest intervals overflow on the way.
+    case Cast(span, _: DecimalType, _, _) if !isFrom35 && span.dataType.isInstanceOf[DayTimeIntervalType] => None
     case _: Asinh | _: Acosh if hyperbolicsOverflow => None
     case like: Like if likeMissesEmoji && mayBe(like.right)(hasEmoji) => None
     case like: MultiLikeBase if likeMissesEmoji && hasEmoji(Shape.fieldsOf(like)("patterns").toString) => None
