@@ -28,8 +28,11 @@ PYTHON_SOURCES := python bench examples tools setup.py
 
 .PHONY: all jars wheel demo bench test test-engine test-spark test-full test-suites test-sanitizers test-fuzz lint format clean FORCE
 .DELETE_ON_ERROR:
+.DEFAULT_GOAL := all
 
-all: $(firstword $(JARS)) $(VENV)/.installed $(BUILD)/queries/.unpacked
+include tools/gateway.mk
+
+all: $(firstword $(JARS)) gateway $(VENV)/.installed $(BUILD)/queries/.unpacked
 
 jars: $(JARS)
 
@@ -42,7 +45,7 @@ demo: all
 bench: all $(BUILD)/comet/.copied
 	$(TOOLCHAIN)/bin/ninja -C $(BUILD)/engine --quiet engine_bench
 
-test: test-engine test-spark
+test: test-engine test-gateway test-spark
 
 test-engine: $(BUILD)/engine/build.ninja
 	$(TOOLCHAIN)/bin/ninja -C $(BUILD)/engine engine_tests
@@ -53,16 +56,16 @@ QUICK_TESTS := -m "not long" --numprocesses 2 --dist loadfile
 
 # The oldest and the newest Spark have nearly all the shims between them.
 test-spark: export SPARK_VERSIONS := 4.1 3.3 4.3
-test-spark: all $(BUILD)/brickhouse/.copied
+test-spark: all $(BUILD)/brickhouse/.copied $(GATEWAY_TEST_PARTS)
 	$(MAKE) --no-print-directory jars
 	$(VENV)/bin/pytest $(QUICK_TESTS)
 
 .PHONY: $(OTHER_SPARK_TESTS)
-$(OTHER_SPARK_TESTS): test-spark-%: all jars $(BUILD)/brickhouse/.copied $(BUILD)/spark-%/.installed
+$(OTHER_SPARK_TESTS): test-spark-%: all jars $(BUILD)/brickhouse/.copied $(GATEWAY_TEST_PARTS) $(BUILD)/spark-%/.installed
 	$(BUILD)/spark-$*/bin/python -m pytest $(QUICK_TESTS)
 	$(BUILD)/spark-$*/bin/python -m pytest -m long tests/test_tpch.py
 
-test-full: test test-sanitizers test-fuzz test-suites test-arm $(OTHER_SPARK_TESTS)
+test-full: test test-sanitizers test-gateway-sanitized test-fuzz test-suites test-arm $(OTHER_SPARK_TESTS)
 	$(VENV)/bin/pytest -m long
 
 test-suites: all $(BUILD)/suites/.compiled
@@ -79,25 +82,29 @@ test-fuzz: $(BUILD)/sanitized/build.ninja
 	printf '%s\n' Parquet Orc Text Shuffle | STOKER_FUZZ_SECONDS=$(FUZZ_SECONDS) xargs -P $(shell nproc) -I TARGET \
 	  $(BUILD)/sanitized/engine_tests --gtest_brief=1 --gtest_filter=FuzzTest.TARGET
 
-lint: $(VENV)/.installed $(BUILD)/lint/build.ninja
+# Takes the sources, and the folder with their compile commands.
+tidy = echo clang-tidy; printf '%s\n' $(filter %.cc,$(1)) | xargs -P $(shell nproc) -n 4 \
+  $(VENV)/bin/clang-tidy --quiet -p $(2) --extra-arg=--gcc-toolchain=$(TOOLCHAIN) \
+  --extra-arg=--sysroot=$(TOOLCHAIN)/$(ARCH)-conda-linux-gnu/sysroot --extra-arg=-fno-caret-diagnostics
+
+lint: $(VENV)/.installed $(BUILD)/lint/build.ninja $(BUILD)/gateway-lint/build.ninja
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/mypy $(PYTHON_SOURCES)
 	$(MAVEN) -P spark-4.1 spotless:check scalastyle:check
-	@echo clang-format; $(VENV)/bin/clang-format --dry-run --Werror $(CXX_SOURCES) $(C_SOURCES) $(JAVA_SOURCES)
-	@echo clang-tidy; printf '%s\n' $(filter %.cc,$(CXX_SOURCES)) | xargs -P $(shell nproc) -n 4 \
-	  $(VENV)/bin/clang-tidy --quiet -p $(BUILD)/lint --extra-arg=--gcc-toolchain=$(TOOLCHAIN) \
-	  --extra-arg=--sysroot=$(TOOLCHAIN)/$(ARCH)-conda-linux-gnu/sysroot --extra-arg=-fno-caret-diagnostics
+	@echo clang-format; $(VENV)/bin/clang-format --dry-run --Werror $(CXX_SOURCES) $(GATEWAY_SOURCES) $(C_SOURCES) $(JAVA_SOURCES)
+	@$(call tidy,$(CXX_SOURCES),$(BUILD)/lint)
+	@$(call tidy,$(GATEWAY_SOURCES),$(BUILD)/gateway-lint)
 	$(VENV)/bin/clang-tidy --quiet $(filter %.c,$(C_SOURCES)) -- -Ipython/stoker/include -fno-caret-diagnostics \
 	  --sysroot=$(TOOLCHAIN)/$(ARCH)-conda-linux-gnu/sysroot
 
 format: $(VENV)/.installed $(BUILD)/maven/.installed
 	$(VENV)/bin/ruff format .
 	$(MAVEN) -P spark-4.1 spotless:apply
-	@$(VENV)/bin/clang-format -i $(CXX_SOURCES) $(C_SOURCES) $(JAVA_SOURCES)
+	@$(VENV)/bin/clang-format -i $(CXX_SOURCES) $(GATEWAY_SOURCES) $(C_SOURCES) $(JAVA_SOURCES)
 
 clean:
-	rm -rf $(BUILD) $(VENV) python/stoker/jars
+	rm -rf $(BUILD) $(VENV) python/stoker/jars python/stoker/gateway/bin
 
 $(VENV)/.installed: tools/requirements.txt tools/requirements-tests.txt pyproject.toml
 	"$(PYTHON)" -m venv $(VENV)

@@ -11,8 +11,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from stoker.catalog import has_catalog, own_catalog
 from stoker.errors import StokerError, reason_of
-from stoker.installation import Installation, find_spark
+from stoker.installation import find_spark
 from stoker.interrupts import cancelled_by_interrupt
 from stoker.plugin import plugin_settings
 from stoker.script import Statement
@@ -28,10 +29,7 @@ ALONE = {
     "spark.ui.enabled": "false",
 }
 
-METASTORE_URL = "spark.hadoop.javax.jdo.option.ConnectionURL"
 KEPT_LOGS = 20
-HADOOP_FOLDERS = ("HADOOP_CONF_DIR", "YARN_CONF_DIR")
-CATALOG_SETTING = re.compile(r"catalogImplementation|hive\.metastore\.uri|javax\.jdo\.")
 VARIABLE = re.compile(r"\$\{(?:(?:hivevar|hiveconf|spark|sparkconf):)?([^\s:}]+)}")
 DERBY_IS_IN_USE = "Another instance of Derby"
 
@@ -48,18 +46,6 @@ def _new_log(home: Path) -> Path:
     return home / "logs" / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}.log"
 
 
-def _has_catalog(spark: Installation, settings: Mapping[str, str]) -> bool:
-    folders = [spark.conf_folder, *(Path(os.environ[name]) for name in HADOOP_FOLDERS if name in os.environ)]
-    return any(map(CATALOG_SETTING.search, settings)) or any((path / "hive-site.xml").exists() for path in folders)
-
-
-def _embedded_catalog(home: Path) -> dict[str, str]:
-    return {
-        "spark.sql.warehouse.dir": str(home / "warehouse"),
-        METASTORE_URL: f"jdbc:derby:;databaseName={home / 'catalog'};create=true",
-    }
-
-
 def command_settings(chosen: Mapping[str, str]) -> dict[str, str]:
     """All but those that turn the plugin on."""
     spark = find_spark()
@@ -67,8 +53,8 @@ def command_settings(chosen: Mapping[str, str]) -> dict[str, str]:
     own = {"spark.app.name": "stoker", "spark.ui.showConsoleProgress": "false"}
     if any(spark.home.glob("jars/spark-hive_*.jar")):
         own["spark.sql.catalogImplementation"] = "hive"
-    if not _has_catalog(spark, given):
-        own |= _embedded_catalog(stoker_home())
+    if not has_catalog(spark, given):
+        own |= own_catalog(stoker_home())
     return own | given
 
 

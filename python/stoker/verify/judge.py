@@ -10,8 +10,9 @@ from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
 
+from stoker.catalog import METASTORE_URL
 from stoker.errors import StokerError, reason_of
-from stoker.session import METASTORE_URL, command_settings, open_session, stoker_home
+from stoker.session import command_settings, open_session, stoker_home
 from stoker.verify.comparison import compare
 from stoker.verify.jobs import Job
 from stoker.verify.runs import COPY, REPARTITIONED, STOCK, STOKER, FailedError, RefusedError, Run, Runner

@@ -71,9 +71,16 @@ private object Linkage {
     try new Linkage(getClass.getClassLoader).faultsIn(jar).headOption
     finally jar.close()
 
-  // `stoker verify` has a plugin of its own.
+  // `stoker verify` has a plugin of its own, and a job runs without the gateway and the dialect.
   private def isChecked(name: String) =
-    name.contains("/stoker/") && !Seq("/shaded/", "/proto/", "/verify/").exists(name.contains)
+    name.contains("/stoker/") && !Seq(
+      "/shaded/",
+      "/proto/",
+      "/verify/",
+      "/gateway/",
+      "/access/",
+      "/dialect/",
+      "/scheduler/").exists(name.contains)
 
   private def isSparks(name: String) = name.startsWith("org/apache/spark/") && !name.contains("/stoker/")
 

@@ -28,6 +28,10 @@ object Settings {
   val ReplayFolder: String = define("replay.dir")(
     "A local folder of each executor, in which a task that fails in the engine is saved for " +
       "[replay](troubleshooting.md#an-internal-error)")
+  val Dialect: String = define("dialect", "`spark`")(
+    "`mixed` also accepts [Hive's statements](dialect.md), and `hive` gives them Hive's meaning. The gateway sets `mixed`")
+  val Authorizer: String = define("authorizer", isFixedAtStart = true)(
+    "A class that decides in place of the gateway's [rules file](access.md#another-authorizer)")
 
   def all: Array[Setting] = defined.toArray
 

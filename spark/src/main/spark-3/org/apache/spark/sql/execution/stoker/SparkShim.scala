@@ -9,7 +9,8 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
 import org.apache.spark.sql.errors.QueryExecutionErrors
 import org.apache.spark.sql.execution.command.{ExecutedCommandExec, ExplainCommand, LeafRunnableCommand}
 import org.apache.spark.sql.execution.stoker.planner.Fallback
-import org.apache.spark.sql.execution.{CommandExecutionMode, SparkPlan}
+import org.apache.spark.sql.execution.{CommandExecutionMode, HiveResult, SparkPlan}
+import org.apache.spark.sql.types.DataType
 import org.apache.spark.sql.{DataFrame, Dataset, Row, SparkSession, SparkSessionExtensions, Strategy}
 import org.apache.spark.{Partition, ShuffleDependency, SparkUpgradeException, TaskContext}
 
@@ -18,6 +19,12 @@ object SparkShim extends ChangedIn34 with ChangedIn35 with ChangedIn41 with Chan
   type HttpRequest = javax.servlet.http.HttpServletRequest
 
   def frameOf(session: SparkSession, plan: LogicalPlan): DataFrame = Dataset.ofRows(session, plan)
+
+  /** Writes a value that is not null as Spark's Thrift server does. */
+  def hiveFormatter(dataType: DataType): Any => String = {
+    val times = HiveResult.getTimeFormatters
+    value => HiveResult.toHiveString((value, dataType), nested = false, times)
+  }
 
   /** Comma-separated settings of Spark's, and what the plugin adds to each. */
   def listSettings: Map[String, String] = Map.empty

@@ -6,10 +6,10 @@ import org.apache.spark.scheduler.MapStatus
 import org.apache.spark.shuffle.ShuffleWriteProcessor
 import org.apache.spark.sql.catalyst.csv.CSVOptions
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
-import org.apache.spark.sql.execution.SparkPlan
 import org.apache.spark.sql.execution.datasources.v2.FileDataSourceV2
 import org.apache.spark.sql.execution.stoker.planner.Fallback
-import org.apache.spark.sql.types.StructType
+import org.apache.spark.sql.execution.{HiveResult, SparkPlan}
+import org.apache.spark.sql.types.{DataType, StructType}
 import org.apache.spark.sql.{DataFrame, ExtendedExplainGenerator, SparkSession, SparkSessionExtensions, classic}
 import org.apache.spark.{ShuffleDependency, TaskContext}
 
@@ -19,6 +19,12 @@ object SparkShim extends ChangedIn34 with ChangedIn35 with ChangedIn41 with Chan
 
   def frameOf(session: SparkSession, plan: LogicalPlan): DataFrame =
     classic.Dataset.ofRows(session.asInstanceOf[classic.SparkSession], plan)
+
+  /** Writes a value that is not null as Spark's Thrift server does. */
+  def hiveFormatter(dataType: DataType): Any => String = {
+    val (times, binary) = (HiveResult.getTimeFormatters, HiveResult.getBinaryFormatter)
+    value => HiveResult.toHiveString((value, dataType), nested = false, times, binary)
+  }
 
   /** Comma-separated settings of Spark's, and what the plugin adds to each. */
   def listSettings: Map[String, String] = Map("spark.sql.extendedExplainProviders" -> classOf[StokerExplain].getName)

@@ -6,6 +6,7 @@ import org.apache.spark.sql.SparkSessionExtensions
 import org.apache.spark.sql.catalyst.FunctionIdentifier
 import org.apache.spark.sql.catalyst.expressions.ExpressionInfo
 import org.apache.spark.sql.catalyst.rules.Rule
+import org.apache.spark.sql.execution.stoker.dialect.HiveDialect
 import org.apache.spark.sql.execution.stoker.moves.{JoinFilters, JoinOrder, SmallSorts}
 import org.apache.spark.sql.execution.stoker.udf.{NativeUdf, ReplaceHiveFunctions, UdfLibraries}
 import org.apache.spark.sql.execution.stoker.ui.StokerConverted
@@ -28,6 +29,7 @@ class StokerExtensions extends (SparkSessionExtensions => Unit) {
       }
     }
     SparkShim.injectExplain(extensions)
+    HiveDialect.inject(extensions)
     extensions.injectOptimizerRule(_ => ReplaceHiveFunctions)
     SparkShim.injectRulesFrom34(extensions)
     SparkShim.injectRulesFrom35(extensions)

@@ -1,0 +1,49 @@
+#include <boost/scope/defer.hpp>
+
+#include "base/errors.h"
+#include "logins/sasl.h"
+#include "server/transports.h"
+#include "sessions/conversation.h"
+
+namespace stoker {
+namespace {
+
+// The first call has to come within the time for a login.
+void Converse(Gateway& gateway, Stream& stream, const std::string& login, const std::function<thrift::Call()>& read,
+              const std::function<void(std::string_view)>& write) {
+  Conversation conversation(gateway.sessions, {login, stream.peer(), [&] { return stream.HasPeerLeft(); }});
+  BOOST_SCOPE_DEFER[&] { conversation.CloseSessions(); };
+  while (true) {
+    write(conversation.Answer(read()));
+    // Longer than a session lasts, so that a client that returns is told what became of it.
+    stream.SetPatience(Seconds(gateway.config.server.session_idle_seconds) + std::chrono::hours(24));
+    if (stream.Peek().empty()) return;
+    stream.SetPatience(kRequestPatience);
+  }
+}
+
+}  // namespace
+
+void ServeSasl(Gateway& gateway, Stream& stream) {
+  SaslChannel channel(stream);
+  const std::string login = channel.LogIn(gateway.logins);
+  stream.SetPatience(Seconds(gateway.config.server.login_seconds));
+  Converse(
+      gateway, stream, login, [&] { return thrift::ParseCall(channel.ReadFrame(gateway.max_request_bytes())); },
+      [&](std::string_view reply) { channel.WriteFrame(reply); });
+}
+
+void ServeUnframed(Gateway& gateway, Stream& stream) {
+  const auto read = [&] {
+    return thrift::ReadCall([&](size_t count) { return stream.Read(count); }, gateway.max_request_bytes());
+  };
+  if (gateway.config.authenticates()) {
+    const std::string reason = "this gateway authenticates, which NOSASL cannot do";
+    stream.Write(Failure(read(), reason));
+    gateway.audit.Record("login_refused", {{"address", stream.peer()}, {"method", "NOSASL"}, {"reason", reason}});
+    return;
+  }
+  Converse(gateway, stream, "", read, [&](std::string_view reply) { stream.Write(reply); });
+}
+
+}  // namespace stoker

@@ -1,0 +1,1 @@
+"""What starts the gateway's program, and the helpers that it runs."""

@@ -1,0 +1,187 @@
+"""What Hive's own code cannot be asked: the other dialects, files, and statements that it only parses."""
+
+import random
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.dialect.conftest import lines_of
+from tests.harness.checks import assert_native
+from tests.harness.jvm import compiled
+
+DIALECT = "spark.stoker.dialect"
+LISTS = "CREATE TEMPORARY VIEW t AS SELECT id AS a, sequence(1, id) AS l FROM range(1, 5)"
+
+
+@pytest.fixture
+def session(hive_spark):
+    return hive_spark.session({DIALECT: "mixed"})
+
+
+def run(session, *statements):
+    return [lines_of(session, sql) for sql in statements][-1]
+
+
+def test_without_the_setting_spark_is_as_it_was(hive_spark):
+    session = hive_spark.session()
+    for sql in ("SELECT 1 LIMIT 1,1", "SELECT field(1, 1)", "CREATE TEMPORARY MACRO m() 1"):
+        assert session.run(sql).failure
+    assert "should be one of" in str(session.run(f"SET {DIALECT}=presto").failure)
+
+
+@pytest.mark.needs_spark(3, 4)
+def test_mixed_keeps_sparks_meaning_and_hive_is_undone_by_leaving_it(session):
+    sql = "SELECT DATE '2020-01-01' + 1 DAY, sqrt(-1)"
+    assert run(session, sql) == run(session, f"{sql} LIMIT 0,1") == ["2020-01-02\tNaN"]
+    assert run(session, "SELECT 1 WHERE DATE '2020-01-01' + 1 DAY > DATE '2020-01-01'") == ["1"]
+    run(session, "CREATE VIEW in_mixed AS SELECT sqrt(-1) AS root", "SET spark.sql.mapKeyDedupPolicy=EXCEPTION")
+    assert run(session, f"SET {DIALECT}=hive", sql) == ["2020-01-02 00:00:00\tNULL"]
+    assert run(session, "SELECT * FROM in_mixed") == ["NaN"]
+    assert session.run("SELECT map(1, 2, 1, 3)").failure
+    run(session, "CREATE VIEW in_hive AS SELECT sqrt(-1) AS root", f"SET {DIALECT}=spark")
+    assert run(session, "SELECT * FROM in_hive") == ["NULL"]
+    assert run(session, "SET spark.sql.sources.partitionOverwriteMode")[0].endswith("STATIC")
+
+
+@pytest.mark.needs_spark(3, 4)
+def test_hives_syntax_runs_natively(session):
+    run(session, f"SET {DIALECT}=hive")
+    result = session.run("SELECT sqrt(CAST(id - 2 AS DOUBLE PRECISION)) FROM range(9) ORDER BY id LIMIT 1,2")
+    assert result.rows == [[None], [0.0]]
+    assert_native(result)
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        (
+            "SELECT t.a, v.x, u.a FROM t LATERAL VIEW explode(l) v AS x JOIN t u ON v.x = u.a + 1",
+            "SELECT q.a, x, u.a FROM (SELECT a, explode(l) AS x FROM t) q JOIN t u ON x = u.a + 1",
+        ),
+        (
+            "SELECT t.a, v.x FROM t LEFT JOIN t u LATERAL VIEW OUTER explode(u.l) v AS x ON t.a = v.x + 2",
+            "SELECT t.a, x FROM t LEFT JOIN (SELECT explode_outer(l) AS x FROM t) ON t.a = x + 2",
+        ),
+        (
+            "WITH w AS (SELECT x, i FROM (SELECT * FROM t) q LATERAL VIEW explode(l) v AS x"
+            " LATERAL VIEW posexplode(q.l) p AS i, y LEFT SEMI JOIN t ON y = t.a + 2) SELECT * FROM w",
+            "SELECT x, i FROM t LATERAL VIEW explode(l) v AS x LATERAL VIEW posexplode(l) p AS i, y WHERE y > 2",
+        ),
+    ],
+)
+def test_lateral_views_are_joined(session, written, meant):
+    assert sorted(run(session, LISTS, written)) == sorted(run(session, meant)) != []
+
+
+def test_text_and_comments_are_never_rewritten(session):
+    pieces = [
+        "LIMIT 1,2",
+        " 1 day ",
+        "DOUBLE PRECISION",
+        "\\'",
+        '"',
+        "`",
+        "--",
+        "/*",
+        "*/",
+        "(",
+        ")",
+        "é😀",
+        " TO DAY)",
+        "$1",
+    ]
+    chosen = random.Random(10)
+    run(session, f"SET {DIALECT}=hive")
+    for _ in range(25):
+        text = "".join(chosen.choices(pieces, k=5))
+        sql = f"SELECT /* it's LIMIT 1,2 */ '{text}', CAST(1 AS DOUBLE PRECISION) AS `1 day'` -- {text}"
+        assert run(session, sql) == [text.replace("\\'", "'") + "\t1.0"]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "GRANT SELECT ON t TO USER a",
+        "REVOKE ALL ON t FROM USER a",
+        "SHOW GRANT",
+        "LOCK TABLE t SHARED",
+        "UNLOCK TABLE t",
+        "SHOW LOCKS",
+    ],
+)
+def test_grants_and_locks_are_refused_by_name(session, name):
+    keyword = name if name.startswith("SHOW") else name.split()[0]
+    with pytest.raises(Exception, match=f"{keyword} is not supported"):
+        run(session, name.lower())
+
+
+@pytest.mark.parametrize("storage", ["STORED AS ORC", "USING parquet"])
+def test_concatenate_merges_the_files_of_a_partition(session, tmp_path, storage):
+    run(session, f"CREATE TABLE merged (n INT) {storage} PARTITIONED BY (d STRING) LOCATION '{tmp_path}'")
+    run(session, *(f"INSERT INTO merged PARTITION (d = '{'ab'[n % 2]}') VALUES ({n})" for n in range(5)))
+    run(session, "ALTER TABLE merged PARTITION (d = 'a') CONCATENATE")
+    assert [len(list(tmp_path.glob(f"d={day}/part*"))) for day in "ab"] == [1, 2]
+    assert run(session, "SELECT * FROM merged ORDER BY n") == [f"{n}\t{'ab'[n % 2]}" for n in range(5)]
+    run(
+        session,
+        f"EXPORT TABLE merged TO '{tmp_path}/_export'",
+        "DROP TABLE merged",
+        f"IMPORT FROM '{tmp_path}/_export'",
+    )
+    assert run(session, "SELECT sum(n), max(d) FROM merged") == ["10\tb"]
+    run(session, "DROP TABLE merged")
+
+
+def test_msck_reports_and_changes_nothing(session, tmp_path):
+    run(session, f"CREATE TABLE checked (n INT) PARTITIONED BY (d STRING) STORED AS TEXTFILE LOCATION '{tmp_path}'")
+    assert run(session, "ALTER TABLE checked ADD PARTITION (d = 'a') PARTITION (d = 'b:c')", "MSCK TABLE checked") == []
+    (tmp_path / "d=a").rename(tmp_path / "d=z")
+    assert run(session, "MSCK TABLE checked;") == [
+        "Partitions not in metastore:\tchecked:d=z",
+        "Partitions missing from filesystem:\tchecked:d=a",
+    ]
+    assert run(session, "SHOW PARTITIONS checked") == ["d=a", "d=b%3Ac"]
+
+
+def test_analyze_covers_all_columns(session):
+    run(session, "CREATE TABLE counted USING parquet AS SELECT id, id * 2 AS twice FROM range(5)")
+    described = run(session, "ANALYZE TABLE counted COMPUTE STATISTICS FOR COLUMNS", "DESCRIBE EXTENDED counted twice")
+    assert ["max", "8"] in map(str.split, described)
+
+
+def test_a_sample_goes_by_the_tables_buckets(session):
+    run(
+        session,
+        "CREATE TABLE bucketed USING parquet CLUSTERED BY (n) INTO 2 BUCKETS AS SELECT int(id) AS n FROM range(6)",
+    )
+    assert sorted(run(session, f"SET {DIALECT}=hive", "SELECT * FROM bucketed TABLESAMPLE(BUCKET 2 OUT OF 2)")) == [
+        "1",
+        "3",
+        "5",
+    ]
+
+
+def test_a_temporary_table_is_the_sessions_alone(hive_spark, session):
+    assert run(session, "CREATE TEMPORARY TABLE own (n INT)", "INSERT INTO own VALUES (1)", "SELECT * FROM own") == [
+        "1"
+    ]
+    [file] = run(session, "SELECT input_file_name() FROM own")
+    assert hive_spark.session({DIALECT: "mixed"}).run("SELECT * FROM own").failure
+    run(session, "DROP TABLE own")
+    assert not Path(file.removeprefix("file://")).exists()
+
+
+def test_jars_permanent_functions_and_scripts(hive_spark, session, tmp_path):
+    jar = Path(shutil.make_archive(tmp_path / "shout", "zip", compiled(Path(__file__).with_name("Shout.java")))).rename(
+        tmp_path / "shout.jar"
+    )
+    run(
+        session,
+        f"ADD JAR {jar}",
+        "CREATE TEMPORARY FUNCTION cry AS 'Shout'",
+        f"CREATE FUNCTION shout AS 'Shout' USING JAR '{jar}'",
+    )
+    assert run(session, "SET hivevar:word=a", "SELECT cry('${hivevar:word}')") == ["a!"]
+    assert run(hive_spark.session({DIALECT: "hive"}), "SELECT shout('b')") == ["b!"]
+    assert run(session, "SELECT TRANSFORM ('a', 1) USING 'tr a z' AS (s STRING, n DOUBLE PRECISION)") == ["z\t1.0"]
