@@ -11,7 +11,7 @@ import sys
 import tempfile
 import time
 import urllib.request
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -69,7 +69,12 @@ def _command(side: str, folder: Path, port: int, isolation: str) -> list[str]:
         (folder / "gateway.toml").write_text(f'{engines}[[pools]]\nisolation = "{isolation}"\nuser = "{USER}"')
         return [str(Path(sys.executable).with_name("stoker")), "serve", "--port", str(port), "--config", "gateway.toml"]
     main = "org.apache.spark.sql.hive.thriftserver.HiveThriftServer2"
-    address = [f"--hiveconf=hive.server2.thrift.{pair}" for pair in (f"port={port}", "bind.host=127.0.0.1")]
+    address = [
+        "--hiveconf",
+        f"hive.server2.thrift.port={port}",
+        "--hiveconf",
+        "hive.server2.thrift.bind.host=127.0.0.1",
+    ]
     return [str(find_spark().home / "bin" / "spark-submit"), "--class", main, "spark-internal", *address]
 
 
@@ -113,7 +118,7 @@ def serving(side: str, isolation: str = "user") -> Iterator[Server]:
                 server.await_spare_engine()
             yield server
         finally:
-            for each in [*process.children(), process]:
+            for each in [*process.children(), process] if process.poll() is None else []:
                 each.kill()
             process.wait()
 
@@ -124,8 +129,9 @@ def rows_of(connection: Any, sql: str) -> Any:
         return cursor.fetchall() if cursor.description else None
 
 
-def first_row() -> Iterator[str]:
-    for side, isolation in ((GATEWAY, "session"), (GATEWAY, "user"), (THRIFT_SERVER, "one driver")):
+def first_row(sides: Sequence[str]) -> Iterator[str]:
+    isolations = {GATEWAY: ["session", "user"], THRIFT_SERVER: ["one driver"]}
+    for side, isolation in [(side, isolation) for side in sides for isolation in isolations[side]]:
         seconds = []
         with serving(side, isolation) as server:
             for _ in range(7):
@@ -139,7 +145,7 @@ def first_row() -> Iterator[str]:
         yield f"{side}, {isolation}: median {statistics.median(seconds):.2f} s, slowest {max(seconds):.2f} s"
 
 
-def sessions() -> Iterator[str]:
+def sessions(_: Sequence[str]) -> Iterator[str]:
     with serving(GATEWAY) as server:
         before = server.process.memory_info().rss / MEGABYTE
         connections = [server.connect() for _ in range(1000)]
@@ -149,9 +155,9 @@ def sessions() -> Iterator[str]:
         yield f"Its engine: {server.live_heap_megabytes():.0f} MB of live heap"
 
 
-def large_result() -> Iterator[str]:
+def large_result(sides: Sequence[str]) -> Iterator[str]:
     sql = "SELECT id, repeat(md5(string(id)), 32) FROM range(3000000)"
-    for side in (GATEWAY, THRIFT_SERVER):
+    for side in sides:
         with serving(side) as server:
             start, count, size = time.perf_counter(), 0, 0
             try:
@@ -177,16 +183,16 @@ def _join_often(connection: Any, seed: int) -> None:
         assert rows_of(connection, sql) == [((100 - least) * 100,)]
 
 
-def small_joins() -> Iterator[str]:
+def small_joins(sides: Sequence[str]) -> Iterator[str]:
     queries = {"facts": "SELECT range % 100 AS key FROM range(10000)"}
     queries |= {
         f"dimension{n}": f"SELECT range AS key, range + {n} AS value FROM range(100)" for n in range(DIMENSIONS)
     }
-    for side in (GATEWAY, THRIFT_SERVER):
+    for side in sides:
         with serving(side) as server, ThreadPoolExecutor(20) as threads:
             connections = [server.connect() for _ in range(20)]
             for table, query in queries.items():
-                duckdb.sql(query).write_parquet(str(server.folder / table))
+                duckdb.execute(f"COPY ({query}) TO '{server.folder / table}' (FORMAT parquet)")
                 rows_of(connections[0], f"CREATE TABLE {table} USING parquet LOCATION '{server.folder / table}'")
             heaps, seconds = [], 0.0
             for thousand in range(5):
@@ -195,10 +201,11 @@ def small_joins() -> Iterator[str]:
                 seconds += time.perf_counter() - start
                 heaps.append(f"{server.live_heap_megabytes():.0f}")
             peak = (server.folder / "broadcasts").read_text()
-            yield f"{side}: {seconds:.0f} s, at most {peak} broadcasts, live heap after each thousand {', '.join(heaps)} MB"
+            yield f"{side}: {seconds:.0f} s, at most {peak} broadcasts"
+            yield f"{side}: live heap after each thousand {', '.join(heaps)} MB"
 
 
-PARTS: dict[str, Callable[[], Iterator[str]]] = {
+PARTS: dict[str, Callable[[Sequence[str]], Iterator[str]]] = {
     part.__name__: part for part in (first_row, sessions, large_result, small_joins)
 }
 
@@ -206,9 +213,10 @@ PARTS: dict[str, Callable[[], Iterator[str]]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=PARTS)
+    parser.add_argument("--no-spark", action="store_true", help="leave out Spark's Thrift server")
     args = parser.parse_args()
     for name in [args.only] if args.only else PARTS:
-        for line in PARTS[name]():
+        for line in PARTS[name]([GATEWAY] if args.no_spark else [GATEWAY, THRIFT_SERVER]):
             print(f"{name}: {line}", flush=True)
 
 

@@ -8,6 +8,8 @@
 namespace stoker {
 namespace {
 
+constexpr size_t kMaxRefusedBytes = 64 << 10;
+
 // The first call has to come within the time for a login.
 void Converse(Gateway& gateway, Stream& stream, const std::string& login, const std::function<thrift::Call()>& read,
               const std::function<void(std::string_view)>& write) {
@@ -34,9 +36,8 @@ void ServeSasl(Gateway& gateway, Stream& stream) {
 }
 
 void ServeUnframed(Gateway& gateway, Stream& stream) {
-  const auto read = [&] {
-    return thrift::ReadCall([&](size_t count) { return stream.Read(count); }, gateway.max_request_bytes());
-  };
+  const size_t max_bytes = gateway.config.authenticates() ? kMaxRefusedBytes : gateway.max_request_bytes();
+  const auto read = [&] { return thrift::ReadCall([&](size_t count) { return stream.Read(count); }, max_bytes); };
   if (gateway.config.authenticates()) {
     const std::string reason = "this gateway authenticates, which NOSASL cannot do";
     stream.Write(Failure(read(), reason));

@@ -74,6 +74,19 @@ def test_lateral_views_are_joined(session, written, meant):
     assert sorted(run(session, LISTS, written)) == sorted(run(session, meant)) != []
 
 
+def test_a_view_keeps_the_clauses_of_hives(session):
+    run(session, "CREATE TABLE lists USING parquet AS SELECT id AS a, array(id, 9) AS l FROM range(4)")
+    source = "lists TABLESAMPLE(BUCKET 2 OUT OF 2 ON a) s LATERAL VIEW explode(l) v AS x"
+    run(session, f"CREATE VIEW joined AS SELECT x FROM {source} JOIN lists b ON x = b.a", f"SET {DIALECT}=spark")
+    assert run(session, "SELECT * FROM joined ORDER BY x") == ["1", "3"]
+
+
+def test_a_column_is_widened_under_its_own_name(session):
+    run(session, "CREATE TABLE narrow (n INT) STORED AS TEXTFILE", "INSERT INTO narrow VALUES (1)")
+    run(session, "ALTER TABLE narrow CHANGE n n BIGINT", "INSERT INTO narrow VALUES (5000000000)")
+    assert run(session, "SELECT sum(n) FROM narrow") == ["5000000001"]
+
+
 def test_text_and_comments_are_never_rewritten(session):
     pieces = [
         "LIMIT 1,2",

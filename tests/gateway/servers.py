@@ -53,7 +53,8 @@ def make_certificate(folder, name="localhost"):
 def _entries():
     yield f"dn: {BASE}\nobjectClass: domain\ndc: stoker"
     for user, password in PASSWORDS.items():
-        yield f"dn: uid={user},{BASE}\nobjectClass: account\nobjectClass: simpleSecurityObject\nuid: {user}\nuserPassword: {password}"
+        classes = "objectClass: account\nobjectClass: simpleSecurityObject"
+        yield f"dn: uid={user},{BASE}\n{classes}\nuid: {user}\nuserPassword: {password}"
     for group, users in GROUPS.items():
         members = "".join(f"\nmember: uid={user},{BASE}" for user in users)
         yield f"dn: cn={group},{BASE}\nobjectClass: groupOfNames\ncn: {group}{members}"

@@ -60,6 +60,7 @@ def test_sparks_settings_may_be_written_in_any_way_that_toml_has(tmp_path):
         (b"[[tenants]]\nusers = ['a']\n[[pools]]\nuser = 'b'", "a warm pool cannot be used: b may not connect"),
         (b"[tls]\ncertificate = 'absent.pem'", "absent.pem, which is not a file"),
         (b"[tls]\ncertificate = 'gateway.toml'", "is not a certificate in PEM"),
+        (b"[kerberos]\nprincipal = 'a@B'", "principal and keytab go together"),
         (b"[server]\nrules = 'gateway.toml'", "unknown key `server`"),
         (b"[server]\naudit_log = 'absent/audit.log'", "cannot write the audit log"),
     ],

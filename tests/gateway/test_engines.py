@@ -7,7 +7,9 @@ from urllib.error import HTTPError
 import pytest
 from pyhive import hive
 
+from bench.sides import BUILD
 from tests.gateway.serving import IN_MEMORY, Gateway, eventually, is_gone, rows_of
+from tests.harness.jvm import compiled
 
 WHO = "SELECT '${spark.app.id}', reflect('org.apache.spark.util.Utils', 'getCurrentUserName')"
 ENDLESS = "SELECT max(hash(id)) FROM range(0, 1000000000000, 1, 1)"
@@ -118,3 +120,20 @@ def test_sigterm_lets_open_sessions_finish(tmp_path):
             assert rows_of(connection, "SELECT sum(id) FROM range(5)") == [(10,)]
         assert gateway.process.wait(60) == 0
         assert is_gone(engine)
+
+
+@pytest.mark.long
+def test_joins_leave_no_broadcasts_behind(tmp_path):
+    census = {
+        "spark.driver.extraClassPath": str(compiled(BUILD.parent / "bench" / "Census.java")),
+        # So that no garbage collection does the work.
+        "spark.cleaner.referenceTracking": "false",
+        "spark.extraListeners": "Census",
+        "spark.census.file": str(tmp_path / "peak"),
+    }
+    with Gateway(tmp_path, {"spark": IN_MEMORY | census}) as gateway, closing(gateway.connect()) as connection:
+        for rows, tasks in [(10, 1), (20000, 100)] * 10:
+            table = f"(SELECT id, md5(string(id)) AS text FROM range({rows}))"
+            join = f"SELECT /*+ BROADCAST(b) */ count(text) FROM range(0, 30000, 1, {tasks}) JOIN {table} b USING (id)"
+            assert rows_of(connection, join) == [(rows,)]
+    assert 2 <= int((tmp_path / "peak").read_text()) <= 5

@@ -11,6 +11,7 @@ import impala.dbapi
 import pytest
 from py4j.protocol import Py4JJavaError
 from pyhive import hive
+from stoker.installation import read_settings
 from TCLIService import TCLIService
 from TCLIService.ttypes import TExecuteStatementReq, TFetchOrientation, TFetchResultsReq, TOpenSessionReq
 from thrift.protocol.TBinaryProtocol import TBinaryProtocol
@@ -114,8 +115,8 @@ def test_there_is_no_way_in_without_a_login_or_without_tls(gateway):
 
 def test_only_the_gateways_engines_can_call_back(gateway):
     with connect(gateway, "user1") as connection:
-        [(_, port)] = rows_of(connection, "SET spark.stoker.gateway.port")
-        [(secret,)] = rows_of(connection, "SELECT '${spark.stoker.gateway.secret}'")
+        settings = read_settings(next(gateway.folder.rglob("*.properties")))
+        port, secret = settings["spark.stoker.gateway.port"], settings["spark.stoker.gateway.secret"]
         with gateway.tls.wrap_socket(
             socket.create_connection(("127.0.0.1", int(port))), server_hostname="localhost"
         ) as client:

@@ -22,6 +22,7 @@ from tests.gateway.serving import PROGRAM, Gateway, eventually, rows_of
 from tests.harness.browser import Page, open_in_chromium
 
 ENDLESS = "SELECT max(hash(id)) FROM range(1000000000000)"
+LARGE_TABLE = "(SELECT id, md5(string(id)) AS text FROM range(20000))"
 TYPES = """SELECT true AS b, 1Y, 2S, 3, 4L, 0.1F, 0.25D, 1.50 AS price, 'é😀', X'00FF', DATE '2020-02-29',
 TIMESTAMP '2020-02-29 01:02:03.5', array('a', NULL), map(1, DATE '2020-01-01'), named_struct('x', 1.0), NULL"""
 
@@ -220,9 +221,9 @@ def test_a_limit_reads_only_the_partitions_that_it_needs(connection):
 
 
 def test_a_cached_join_outlives_the_statement_that_broadcast_its_table(gateway, connection):
-    join = "SELECT /*+ BROADCAST(b) */ a.id FROM range(0, 40, 1, 4) a JOIN shop.sales b ON a.id = b.id"
+    join = f"SELECT /*+ BROADCAST(b) */ a.id, text FROM range(0, 40, 1, 4) a JOIN {LARGE_TABLE} b USING (id)"
     rows_of(connection, f"CACHE LAZY TABLE joined AS {join}")
-    assert rows_of(connection, "SELECT * FROM joined LIMIT 1") == [(0,)]
+    assert rows_of(connection, "SELECT id FROM joined LIMIT 1") == [(0,)]
     assert rows_of(connection, "SELECT count(*) FROM joined") == [(40,)]
 
 

@@ -1,12 +1,14 @@
 """The rules file, in an engine that two users share."""
 
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from pyhive import hive
 from TCLIService.ttypes import TFetchOrientation, TFetchResultsReq, TGetColumnsReq
 
-from tests.gateway.serving import Gateway, eventually, rows_of
+from tests.gateway.serving import IN_MEMORY, Gateway, eventually, rows_of
+from tests.harness.jvm import compiled
 
 RULES = """
 [[allow]]
@@ -34,7 +36,7 @@ databases = ["{user}_db"]
 paths = ["FOLDER/{user}"]
 
 [[deny]]
-users = ["analyst"]
+users = ["Analyst"]
 privileges = ["select"]
 tables = ["hr.public_teams"]
 columns = ["budget"]
@@ -48,7 +50,8 @@ paths = ["FOLDER/open/closed"]
 TABLES = """
 CREATE DATABASE hr
 CREATE DATABASE secret
-CREATE TABLE hr.people USING parquet LOCATION 'FOLDER/people' AS SELECT id, 'n' || id AS name, id * 10 AS salary FROM range(3)
+CREATE TEMPORARY VIEW three AS SELECT id, 'n' || id AS name, id * 10 AS salary FROM range(3)
+CREATE TABLE hr.people USING parquet LOCATION 'FOLDER/people' AS SELECT * FROM three
 CREATE TABLE hr.texts STORED AS TEXTFILE AS SELECT * FROM hr.people
 CREATE TABLE hr.public_teams STORED AS ORC AS SELECT 1 AS id, 'a' AS team, 5 AS budget
 CREATE TABLE secret.plans USING parquet AS SELECT 1 AS id
@@ -67,7 +70,10 @@ def gateway(tmp_path_factory):
         "server": {"rules": "rules.toml"},
         "engines": {"isolation": "open"},
         "groups": {"analysts": ["analyst"]},
-        "spark": {"spark.hadoop.javax.jdo.option.ConnectionURL": "jdbc:derby:memory:rules;create=true"},
+        "spark": {
+            "spark.hadoop.javax.jdo.option.ConnectionURL": "jdbc:derby:memory:rules;create=true",
+            "spark.hadoop.store.password": "sesame",
+        },
     }
     with Gateway(folder, config) as gateway:
         with closing(gateway.connect("owner")) as connection:
@@ -101,21 +107,26 @@ def run(gateway):
         ),
         ("INSERT OVERWRITE analyst_db.mine SELECT id FROM hr.people; SELECT count(*) FROM analyst_db.mine", [(3,)]),
         (
-            "USE analyst_db; CREATE TABLE a (n INT) PARTITIONED BY (path STRING) STORED AS ORC LOCATION 'FOLDER/analyst/a'"
-            "; INSERT INTO a PARTITION (path = 'x') VALUES (1); ALTER TABLE a ADD PARTITION (path = 'y'); ALTER TABLE a RENAME TO b"
+            "USE analyst_db; CREATE TABLE a (n INT) PARTITIONED BY (path STRING)"
+            " STORED AS ORC LOCATION 'FOLDER/analyst/a'"
+            "; INSERT INTO a PARTITION (path = 'x') VALUES (1); ALTER TABLE a ADD PARTITION (path = 'y')"
+            "; ALTER TABLE a RENAME TO b"
             "; ANALYZE TABLE b COMPUTE STATISTICS; DESCRIBE b; SHOW PARTITIONS b; DROP TABLE b; SELECT 1",
             [(1,)],
         ),
         (
-            "CREATE VIEW analyst_db.names AS SELECT name FROM hr.people; SELECT min(name) FROM analyst_db.names; DROP VIEW analyst_db.names",
+            "CREATE VIEW analyst_db.names AS SELECT name FROM hr.people"
+            "; SELECT min(name) FROM analyst_db.names; DROP VIEW analyst_db.names",
             None,
         ),
         (
-            "SET spark.sql.shuffle.partitions = 3; SET input_path = /x; EXPLAIN SELECT id FROM hr.people; SHOW DATABASES; SHOW TABLES IN hr; RESET",
+            "SET spark.sql.shuffle.partitions = 3; SET input_path = /x"
+            "; EXPLAIN SELECT id FROM hr.people; SHOW DATABASES; SHOW TABLES IN hr; RESET",
             None,
         ),
         (
-            "CACHE TABLE c AS SELECT id FROM hr.people; UNCACHE TABLE c; DROP VIEW c; DROP TABLE IF EXISTS analyst_db.absent",
+            "CACHE TABLE c AS SELECT id FROM hr.people; UNCACHE TABLE c; DROP VIEW c"
+            "; DROP TABLE IF EXISTS analyst_db.absent",
             None,
         ),
     ],
@@ -210,6 +221,13 @@ def test_a_column_is_denied_however_it_is_reached(run, sql):
         ("CREATE TEMPORARY FUNCTION f AS 'org.apache.hadoop.hive.ql.udf.generic.GenericUDFInFile'", "code"),
         ("CREATE TEMPORARY VIEW v USING jdbc OPTIONS (dbtable 't')", "code"),
         ("SET spark.sql.catalog.other = x", "code"),
+        ("SELECT '${spark.hadoop.store.password}'", "code for reading a secret"),
+        ("CREATE TEMPORARY VIEW v USING json OPTIONS ('fs.file.impl' 'x')", "code"),
+        (
+            "CREATE TABLE analyst_db.t (s STRING) STORED AS"
+            " INPUTFORMAT 'org.apache.hadoop.hive.ql.io.SymlinkTextInputFormat' OUTPUTFORMAT 'x'",
+            "code for the format",
+        ),
         ("SET hivevar:fs.file.impl = x", "code"),
     ],
 )
@@ -230,11 +248,12 @@ def test_what_no_rule_allows_is_denied(run, sql, lack):
         "DECLARE x = (SELECT max(salary) FROM hr.people)",
         "CREATE TEMPORARY FUNCTION f() RETURNS BIGINT RETURN SELECT max(salary) FROM hr.people; SELECT f()",
         "FROM hr.people |> SELECT salary",
+        "CREATE VIEW analyst_db.v AS SELECT id FROM IDENTIFIER('hr.people')",
         "SELECT * FROM hr.people UNPIVOT (v FOR k IN (id, salary))",
     ],
 )
 def test_newer_syntax_is_no_way_around(run, sql):
-    with pytest.raises(hive.OperationalError, match="PERMISSION_DENIED|subquery"):
+    with pytest.raises(hive.OperationalError, match=r"PERMISSION_DENIED|DEFAULT_VALUE.SUBQUERY"):
         run(sql)
 
 
@@ -264,3 +283,17 @@ def test_a_denial_is_audited_and_a_changed_file_counts_at_once(gateway, run):
     eventually(lambda: gateway.log().count("read again") == 2)
     with pytest.raises(hive.OperationalError, match="PERMISSION_DENIED"):
         run(sql)
+
+
+@pytest.mark.long
+def test_another_authorizer_decides(tmp_path):
+    own = {
+        "spark.driver.extraClassPath": str(compiled(Path(__file__).with_name("NoSalaries.java"))),
+        "spark.stoker.authorizer": "NoSalaries",
+    }
+    with Gateway(tmp_path, {"spark": IN_MEMORY | own}) as gateway, closing(gateway.connect()) as connection:
+        assert rows_of(connection, "CREATE TABLE t USING parquet AS SELECT 1 id, 2 salary", "SELECT id FROM t") == [
+            (1,)
+        ]
+        with pytest.raises(hive.OperationalError, match="user1 lacks select on the column salary"):
+            rows_of(connection, "SELECT salary FROM t")

@@ -5,16 +5,21 @@ import ipaddress
 import json
 import os
 import socket
+import sys
 from pathlib import Path
 
 from stoker.commands.options import add_conf_option
 from stoker.commands.submit import spark_submit
 from stoker.errors import StokerError
 from stoker.gateway.config import EXAMPLE, Config, read_config
-from stoker.gateway.launch import plan_launch
+from stoker.gateway.launch import is_in_cluster, plan_launch
 from stoker.installation import find_spark
 
 PROGRAM = EXAMPLE.parent / "bin" / "stoker-gateway"
+UNGUARDED = (
+    "Warning: drivers run on this machine, where any user's SQL can read the gateway's files, its keys among them. "
+    "Set server.rules, or the deploy mode cluster"
+)
 
 
 def port(text: str) -> int:
@@ -67,9 +72,12 @@ def run(args: argparse.Namespace) -> None:
     if not program.exists():
         raise StokerError(f"There is no {program}. Run `make` to build it")
     submit, environment = spark_submit()
+    launch = plan_launch(config, submit)
+    if config.authenticates and not config.server.rules and not is_in_cluster(config.spark):
+        print(UNGUARDED, file=sys.stderr)
     # It has passwords, which no disk then sees.
     with os.fdopen(os.memfd_create("configuration"), "w+") as memory:
-        json.dump(plan_launch(config, submit), memory)
+        json.dump(launch, memory)
         memory.seek(0)
         os.dup2(memory.fileno(), 0)
-    os.execve(program, [program], environment)
+    os.execve(program, [str(program)], environment)

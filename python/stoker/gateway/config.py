@@ -32,7 +32,7 @@ def _dotted(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, s
 
 
 class WithSparkSettings(Section):
-    spark: dict[str, Any] = {}
+    spark: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.spark = dict(_dotted(self.spark))
@@ -115,8 +115,8 @@ class Engines(Section):
 
 
 class Tenant(WithSparkSettings):
-    users: list[str] = []
-    groups: list[str] = []
+    users: list[str] = field(default_factory=list)
+    groups: list[str] = field(default_factory=list)
     queues: Annotated[list[str], Meta(min_length=1)] = field(default_factory=lambda: ["*"])
     isolations: Annotated[list[Isolation], Meta(min_length=1)] = field(
         default_factory=lambda: ["user", "session", "open"]
@@ -153,9 +153,9 @@ class Config(WithSparkSettings):
     kerberos: Kerberos = field(default_factory=Kerberos)
     zookeeper: ZooKeeper = field(default_factory=ZooKeeper)
     engines: Engines = field(default_factory=Engines)
-    groups: dict[str, list[str]] = {}
+    groups: dict[str, list[str]] = field(default_factory=dict)
     tenants: list[Tenant] = field(default_factory=lambda: [Tenant(users=["*"])])
-    pools: list[Pool] = []
+    pools: list[Pool] = field(default_factory=list)
 
     @property
     def authenticates(self) -> bool:

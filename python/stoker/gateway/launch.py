@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from stoker.catalog import derby_url, has_catalog, reserve_port
+from stoker.errors import StokerError
 from stoker.gateway.config import Config
 from stoker.gateway.registration import registration_of
 from stoker.installation import find_spark
@@ -26,6 +27,9 @@ ENGINE_DEFAULTS = {
     # A larger part of a result goes through the driver's disk.
     "spark.network.maxRemoteBlockSizeFetchToMem": "32m",
     "spark.scheduler.mode": "FAIR",
+    # These pools start a thread for each task until they have that many, 1,024 by default.
+    "spark.sql.resultQueryStage.maxThreadThreshold": "128",
+    "spark.sql.shuffleExchange.maxThreadThreshold": "128",
     "spark.sql.ui.retainedExecutions": "100",
     "spark.stoker.dialect": "mixed",
     # It would show everyone's statements to anyone.
@@ -41,6 +45,10 @@ LOCAL_DEFAULTS = {
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.driver.host": "127.0.0.1",
 }
+
+
+def is_in_cluster(settings: dict[str, str]) -> bool:
+    return settings.get("spark.submit.deployMode") == "cluster"
 
 
 def _engine_settings(given: dict[str, str]) -> dict[str, str]:
@@ -76,8 +84,7 @@ def _fill_in(config: Config, folder: Path) -> None:
         name = socket.getfqdn(config.zookeeper.advertised_host).lower()
         config.kerberos.principal = config.kerberos.principal.replace("_HOST", name)
     if not config.engines.callback_host:
-        is_in_cluster = config.spark.get("spark.submit.deployMode") == "cluster"
-        config.engines.callback_host = socket.getfqdn() if is_in_cluster else "127.0.0.1"
+        config.engines.callback_host = socket.getfqdn() if is_in_cluster(config.spark) else "127.0.0.1"
     if config.ldap.start_tls or "ldaps:" in config.ldap.url:
         config.ldap.ca_file = config.ldap.ca_file or ssl.get_default_verify_paths().cafile or ""
 
@@ -96,6 +103,10 @@ def plan_launch(config: Config, spark_submit: str) -> dict[str, Any]:
     (folder / "engines").mkdir(parents=True, exist_ok=True)
     (folder / "engines").chmod(0o700)
     given = spark.default_settings() | config.spark
+    if is_in_cluster(given) and not has_catalog(spark, given):
+        raise StokerError(
+            "Drivers in the cluster need a metastore. Set spark.hadoop.hive.metastore.uris, or add hive-site.xml"
+        )
     launch = {
         "spark_submit": spark_submit,
         "jar": str(jar_path()),

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
-from msgspec import Meta
+from msgspec import Meta, field
 
 from stoker.errors import StokerError
 from stoker.gateway.toml_file import Section, read_toml
@@ -16,12 +16,12 @@ PART = r"[^.\s`]+"
 
 class Rule(Section):
     privileges: Annotated[list[Literal["select", "insert", "define", "code"]], Meta(min_length=1)]
-    users: list[str] = []
-    groups: list[str] = []
-    databases: list[str] = []
-    tables: list[str] = []
-    columns: list[str] = []
-    paths: list[str] = []
+    users: list[str] = field(default_factory=list)
+    groups: list[str] = field(default_factory=list)
+    databases: list[str] = field(default_factory=list)
+    tables: list[str] = field(default_factory=list)
+    columns: list[str] = field(default_factory=list)
+    paths: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         # A name that can match nothing would make a denial do nothing.
@@ -49,8 +49,8 @@ class Rule(Section):
 
 
 class Rules(Section):
-    allow: list[Rule] = []
-    deny: list[Rule] = []
+    allow: list[Rule] = field(default_factory=list)
+    deny: list[Rule] = field(default_factory=list)
 
 
 def main() -> None:

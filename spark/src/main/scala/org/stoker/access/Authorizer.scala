@@ -1,11 +1,13 @@
 package org.stoker.access
 
+import java.util.{List => JavaList}
+
 /**
  * Decides what the gateway's users may do. `spark.stoker.authorizer` names a class with a constructor that takes
  * nothing, which then replaces the rules file. Many threads ask it at once.
  */
 trait Authorizer {
-  def allows(user: String, groups: Seq[String], privilege: Privilege, resource: Resource): Boolean
+  def allows(user: String, groups: JavaList[String], privilege: Privilege, resource: Resource): Boolean
 }
 
 sealed abstract class Privilege(val name: String)

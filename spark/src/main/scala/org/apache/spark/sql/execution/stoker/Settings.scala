@@ -29,7 +29,7 @@ object Settings {
     "A local folder of each executor, in which a task that fails in the engine is saved for " +
       "[replay](troubleshooting.md#an-internal-error)")
   val Dialect: String = define("dialect", "`spark`")(
-    "`mixed` also accepts [Hive's statements](dialect.md), and `hive` gives them Hive's meaning. The gateway sets `mixed`")
+    "`mixed` also accepts [Hive's statements](dialect.md), and `hive` gives them Hive's meaning")
   val Authorizer: String = define("authorizer", isFixedAtStart = true)(
     "A class that decides in place of the gateway's [rules file](access.md#another-authorizer)")
 

@@ -63,6 +63,9 @@ private final class CommandInspection(guard: Guard, inspection: Inspection, comm
     if (plan.resolved) inspection.check(plan) else Guard.analyze(guard.session, plan)
 
   private def checkFields(privilege: Privilege): Unit = {
+    // A view is parsed again whenever it is read, and must then mean the tables that are checked now.
+    if (Fields.text(command, "originalText").exists(VariableName.findFirstIn(_).nonEmpty))
+      guard.requireCode("a view whose names can change")
     val targets = Seq("table", "logicalRelation", "originalTable").flatMap(Fields.get(command, _))
     Fields.valuesOf(command).foreach {
       case table: TableIdentifier => checkTable(privilege, table)
@@ -130,6 +133,8 @@ private final class CommandInspection(guard: Guard, inspection: Inspection, comm
           .map(new Path(_).toString)
           .map(path => if (isLocal) local(path) else path)
           .foreach(requireOwnership)
+        // That of symbolic links, for example, reads whatever files a table's files name.
+        storage.inputFormat.filterNot(_.matches(PlainFormat)).foreach(name => guard.requireCode(s"the format $name"))
         visit(storage.properties)
       case settings: Map[_, _] =>
         val texts = settings.collect { case (key: String, text: String) => key -> text }
@@ -156,15 +161,22 @@ private final class CommandInspection(guard: Guard, inspection: Inspection, comm
   private def checkProvider(provider: String): Unit =
     if (!FileProviders(provider.toLowerCase(Locale.ROOT))) guard.requireCode(s"the source $provider")
 
-  private def pathsIn(options: Map[String, String]) = options.collect {
-    case (key, value) if key.matches(PathOption) => value
+  /** The other options are checked here, for they become settings of Hadoop's. */
+  private def pathsIn(options: Map[String, String]) = {
+    val (paths, others) = options.toSeq.partition(_._1.matches(PathOption))
+    others.map(_._1).foreach(guard.checkSetting)
+    paths.map(_._2)
   }
+
   private def local(path: String) =
     if (new Path(path).toUri.getScheme == null && path.startsWith("/")) "file:" + path else path
 }
 
 private object CommandInspection {
   private val FileProviders = Set("avro", "csv", "hive", "hudi", "iceberg", "json", "orc", "parquet", "text", "xml")
+  private val PlainFormat =
+    "org\\.apache\\.hadoop\\..*\\.(Text|SequenceFile|Orc|MapredParquet|AvroContainer|RCFile)InputFormat"
+  private val VariableName = "(?i)\\bIDENTIFIER\\b\\s*[(/-]|\\$\\{".r
   private val PathOption = "(?i).*(paths?|location|url|[._]dir|[._]file)"
 
   /** They need no more than the queries in them. A statement of Hive's has each of its steps checked. */
@@ -177,7 +189,8 @@ private object CommandInspection {
     "CreateFunction|Add(Jars|Files|Archives)" -> Code,
     "DescribeColumn" -> Select,
     "(Show|Describe|Refresh).*" -> See,
-    "(InsertInto|Truncate|Analyze|Overwrite|DeleteFrom).*|AppendData|UpdateTable|MergeIntoTable|ReplaceData|WriteDelta" -> Insert,
+    "(InsertInto|Truncate|Analyze|Overwrite|DeleteFrom).*" -> Insert,
+    "AppendData|UpdateTable|MergeIntoTable|ReplaceData|WriteDelta" -> Insert,
     "RepairTable|.*(Add|Drop|Rename|Recover)Partitions?" -> Insert,
     "(Alter|Comment|Create|Drop|Rename|Replace|Unset|Set(Table|View|Namespace)).*|Add(Columns|Constraint)" -> Define
   )

@@ -1,7 +1,7 @@
 package org.apache.spark.sql.execution.stoker.access
 
-import java.util.Locale
 import java.util.regex.Pattern
+import java.util.{List => JavaList, Locale}
 
 import scala.collection.JavaConverters._
 
@@ -16,16 +16,15 @@ final class FileRules(json: JsonNode, hadoop: Configuration) extends Authorizer 
   private val allowing = json.get("allow").asScala.map(new Rule(_)).toList
   private val denying = json.get("deny").asScala.map(new Rule(_)).toList
 
-  override def allows(user: String, groups: Seq[String], privilege: Privilege, resource: Resource): Boolean =
-    if (privilege == See) {
-      Seq(Privilege.Select, Privilege.Insert, Privilege.Define).exists(
-        decide(user, groups, _, resource, isGlance = true))
-    } else decide(user, groups, privilege, resource, isGlance = false)
-
-  private def decide(user: String, groups: Seq[String], privilege: Privilege, resource: Resource, isGlance: Boolean) = {
-    def concerning(rules: List[Rule]) = rules.filter(_.concerns(user, groups, privilege))
-    concerning(allowing).exists(_.grants(user, resource, isGlance)) && !concerning(denying).exists(
-      _.forbids(user, resource))
+  override def allows(user: String, groups: JavaList[String], privilege: Privilege, resource: Resource): Boolean = {
+    val isGlance = privilege == See
+    val sufficient = if (isGlance) Seq(Privilege.Select, Privilege.Insert, Privilege.Define) else Seq(privilege)
+    sufficient.exists { needed =>
+      // A directory may spell a name in another case than the file does, and a denial must hold all the same.
+      val grants = allowing.filter(_.concerns(user, groups, needed, _ == _))
+      val denials = denying.filter(_.concerns(user, groups, needed, _.equalsIgnoreCase(_)))
+      grants.exists(_.grants(user, resource, isGlance)) && !denials.exists(_.forbids(user, resource))
+    }
   }
 
   private final class Rule(json: JsonNode) {
@@ -33,17 +32,22 @@ final class FileRules(json: JsonNode, hadoop: Configuration) extends Authorizer 
       Seq("users", "groups", "privileges", "databases", "tables", "columns", "paths").map(
         json.get(_).asScala.map(_.asText).toList)
 
-    def concerns(user: String, ownGroups: Seq[String], privilege: Privilege): Boolean =
-      privileges.contains(privilege.name) && (users.contains("*") || users.contains(user) || ownGroups.exists(
-        groups.contains))
+    def concerns(
+        user: String,
+        ownGroups: JavaList[String],
+        privilege: Privilege,
+        isSame: (String, String) => Boolean): Boolean = {
+      val isNamed = users.exists(name => name == "*" || isSame(name, user))
+      val isMember = groups.exists(name => ownGroups.asScala.exists(isSame(name, _)))
+      privileges.contains(privilege.name) && (isNamed || isMember)
+    }
 
     def grants(user: String, resource: Resource, isGlance: Boolean): Boolean = resource match {
       case Engine => true
       case Location(path) => folders(user).exists(Locations.contains(_, path))
       case named: Named if named.table.isEmpty =>
-        hasDatabase(user, named) || isGlance && tables
-          .map(_.split('.').init)
-          .exists(matches(user, _, Seq(named.catalog, named.database)))
+        def hasSomeTable = tables.map(_.split('.').init).exists(matches(user, _, Seq(named.catalog, named.database)))
+        hasDatabase(user, named) || isGlance && hasSomeTable
       case named: Named => hasTable(user, named) && (columns.isEmpty || named.column.forall(hasColumn))
     }
 
@@ -83,6 +87,6 @@ final class FileRules(json: JsonNode, hadoop: Configuration) extends Authorizer 
 
 /** For an open engine without rules, where one user's code could reach the sessions of the others. */
 object NoCode extends Authorizer {
-  override def allows(user: String, groups: Seq[String], privilege: Privilege, resource: Resource): Boolean =
+  override def allows(user: String, groups: JavaList[String], privilege: Privilege, resource: Resource): Boolean =
     privilege != Code
 }

@@ -2,12 +2,16 @@ package org.apache.spark.sql.execution.stoker.access
 
 import java.util.Locale
 
+import scala.collection.JavaConverters._
+
 import org.apache.hadoop.fs.Path
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.catalyst.TableIdentifier
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
 import org.apache.spark.sql.execution.CommandExecutionMode
 import org.apache.spark.sql.execution.stoker.dialect.Scratch
+import org.apache.spark.sql.internal.VariableSubstitution
+import org.apache.spark.util.Utils
 import org.stoker.access.Privilege.{Code, See}
 import org.stoker.access.Resource.{Engine, Location, Named}
 import org.stoker.access.{Authorizer, Privilege, Resource}
@@ -51,9 +55,16 @@ final class Guard(val session: SparkSession, identity: Identity, authorizer: Aut
   }
 
   def requireCode(purpose: String): Unit = if (!allows(Code, Engine)) {
-    deny(
-      s"lacks the privilege code for $purpose" + (if (authorizer == NoCode) ", since the engine is open to all"
-                                                  else ""))
+    val reason = if (authorizer == NoCode) ", since the engine is open to all" else ""
+    deny(s"lacks the privilege code for $purpose$reason")
+  }
+
+  /** A variable may stand for any setting, property or variable of the environment, and for another variable. */
+  def checkVariables(sql: String): Unit = if (sql.contains("${")) {
+    val (conf, expanded) = (session.sparkContext.getConf, new VariableSubstitution().substitute(sql))
+    val all = conf.getAll.toSeq ++ sys.env ++ sys.props
+    val secrets = all.diff(Utils.redact(conf, all)).map(_._2).filter(_.length >= ShortestSecret)
+    if (secrets.exists(secret => expanded.contains(secret) && !sql.contains(secret))) requireCode("reading a secret")
   }
 
   def requireOwnEngine(purpose: String): Unit =
@@ -62,7 +73,7 @@ final class Guard(val session: SparkSession, identity: Identity, authorizer: Aut
   def checkSetting(key: String): Unit = if (LoadsCodeOrFiles.pattern.matcher(key).matches) requireCode(s"setting $key")
 
   private def allows(privilege: Privilege, resource: Resource) =
-    authorizer.allows(identity.user, identity.groups, privilege, resource)
+    authorizer.allows(identity.user, identity.groups.asJava, privilege, resource)
 
   private def deny(reason: String): Nothing = throw new AccessDenied(s"${identity.user} $reason")
 }
@@ -70,9 +81,13 @@ final class Guard(val session: SparkSession, identity: Identity, authorizer: Aut
 object Guard {
   val SessionCatalog = "spark_catalog"
 
+  // A shorter one would be met by chance.
+  private val ShortestSecret = 6
+
   // A session's settings go into the Hadoop configuration of its queries too.
   private val LoadsCodeOrFiles =
     ("(?is)(fs|dfs|hadoop|io|javax|spark\\.hadoop|spark\\.sql\\.catalog)\\..*|" +
+      ".*\\.redaction\\..*|.*RejectsSparkCoreConfs|" +
       ".*\\..*(class|classes|impl|providers?|factory|dir|path|location|url|uris?|\\.file)").r
 
   private val ofThread = ThreadLocal.withInitial[Option[Guard]](() => None)
@@ -87,8 +102,10 @@ object Guard {
   }
 
   /** The statement's plan, not yet run, if the thread's guard lets it pass. */
-  def analyze(session: SparkSession, sql: String): LogicalPlan =
+  def analyze(session: SparkSession, sql: String): LogicalPlan = {
+    current.foreach(_.checkVariables(sql))
     analyze(session, session.sessionState.sqlParser.parsePlan(sql))
+  }
 
   def analyze(session: SparkSession, parsed: LogicalPlan): LogicalPlan = {
     val inspection = current.map(new Inspection(_))

@@ -1,7 +1,6 @@
 package org.apache.spark.sql.execution.stoker.access
 
 import scala.collection.mutable
-import scala.util.Try
 
 import org.apache.hadoop.fs.Path
 import org.apache.spark.sql.catalyst.analysis.UnresolvedRelation
@@ -130,23 +129,4 @@ private object Inspection {
     "Window",
     "WithCTE"
   )
-}
-
-/** The fields of a node, whose class may be in only some versions of Spark. */
-private object Fields {
-  def get(node: Any, name: String): Option[Any] =
-    Try(node.getClass.getMethod(name)).toOption.map(_.invoke(node)).flatMap {
-      case optional: Option[_] => optional
-      case value => Option(value)
-    }
-
-  def text(node: Any, name: String): Option[String] = get(node, name).collect { case text: String => text }
-
-  def valuesOf(node: Product): List[Any] = node.productIterator.toList.flatMap {
-    case optional: Option[_] => optional.toList
-    case many: Seq[_] => many.toList
-    case value => List(value)
-  }
-
-  def plansOf(node: Product): List[LogicalPlan] = valuesOf(node).collect { case plan: LogicalPlan => plan }
 }

@@ -4,7 +4,7 @@ import org.apache.spark.sql.catalyst.catalog.CatalogTable
 import org.apache.spark.sql.execution.stoker.dialect.SqlText._
 import org.stoker.access.Privilege
 
-/** Hive enforces no constraint. A primary key is kept in two properties, for JDBC to show, and a foreign key is not kept. */
+/** Hive enforces no constraint. A primary key is kept in two properties, for JDBC to show. A foreign key is not. */
 object Constraints {
   private val KeyName = "stoker.primary.key.name"
   private val KeyColumns = "stoker.primary.key.columns"

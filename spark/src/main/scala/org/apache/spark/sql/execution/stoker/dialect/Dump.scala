@@ -214,8 +214,9 @@ private object Dump {
     val format = properties
       .get(Provider)
       .fold(
-        s"ROW FORMAT SERDE ${literal(storage.getSerdeInfo.getSerializationLib)} ${pairs("WITH SERDEPROPERTIES", options)} " +
-          s"STORED AS INPUTFORMAT ${literal(storage.getInputFormat)} OUTPUTFORMAT ${literal(storage.getOutputFormat)}"
+        s"ROW FORMAT SERDE ${literal(storage.getSerdeInfo.getSerializationLib)} " +
+          pairs("WITH SERDEPROPERTIES", options) +
+          s" STORED AS INPUTFORMAT ${literal(storage.getInputFormat)} OUTPUTFORMAT ${literal(storage.getOutputFormat)}"
       )(provider => s"USING ${quoted(provider)} ${pairs("OPTIONS", options)}")
     Seq(
       s"CREATE TABLE $name ${columns(storage.getCols)} $format",
@@ -228,5 +229,6 @@ private object Dump {
 
   private val Provider = "stoker.provider"
   private val NotCarriedOver =
-    "stoker.provider|comment|EXTERNAL|spark\\..*|transient_.*|last_modified_.*|COLUMN_STATS_ACCURATE|num(Files|Rows)|(rawData|total)Size"
+    "stoker.provider|comment|EXTERNAL|spark\\..*|transient_.*|last_modified_.*|" +
+      "COLUMN_STATS_ACCURATE|num(Files|Rows)|(rawData|total)Size"
 }

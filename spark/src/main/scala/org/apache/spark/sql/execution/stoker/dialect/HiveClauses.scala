@@ -26,16 +26,6 @@ private final class HiveClauses(session: SparkSession, hasIntervals: Boolean) {
     steps.foldLeft(original)((text, step) => step(text))
   }
 
-  def complete(parsed: LogicalPlan): LogicalPlan = {
-    val joined = Parsed.rewritePlans(parsed) {
-      case Join(source, SubqueryAlias(alias, Project(_, views)), _, _, _) if alias.name == LateralMark =>
-        views.transformUp { case mark: UnresolvedRelation if mark.tableName == LateralMark => source }
-    }
-    Parsed.rewriteExpressions(joined) {
-      case call: UnresolvedFunction if call.nameParts == Seq(HashMark) => HiveHash(call.arguments)
-    }
-  }
-
   /** For clauses that may lie inside one another. */
   private def repeatedly(step: SqlText => SqlText)(text: SqlText): SqlText =
     Iterator
@@ -75,7 +65,7 @@ private final class HiveClauses(session: SparkSession, hasIntervals: Boolean) {
       s"(SELECT * FROM $table $called WHERE $filter) $called")
   })
 
-  /** Spark takes lateral views only after all joins. So each source that has some is joined with a mark that has them. */
+  /** Spark takes lateral views only after all joins. So their source is joined with a mark that has them. */
   private def lateralViews(text: SqlText): SqlText =
     text.edited(LateralView.findAllMatchIn(text.masked).flatMap { found =>
       val from = text.opening(found.start) + 1
@@ -110,28 +100,45 @@ private final class HiveClauses(session: SparkSession, hasIntervals: Boolean) {
     })
 }
 
-private object HiveClauses {
+private[dialect] object HiveClauses {
   private val LateralMark = "stoker_lateral_views"
   private val HashMark = "stoker_hive_hash"
 
   private val Units = "YEAR|MONTH|DAY|HOUR|MINUTE|SECOND"
   private val JoinWords = "JOIN|INNER|CROSS|LEFT|RIGHT|FULL|ON"
+  private val ClauseWords =
+    "WHERE|GROUP|HAVING|WINDOW|ORDER|SORT|CLUSTER|DISTRIBUTE|LIMIT|LATERAL|UNION|EXCEPT|INTERSECT|MINUS|INSERT|SELECT"
 
   private val Limit = pattern("\\bLIMIT (\\d++)~,~(\\d++)")
   private val DoublePrecision = pattern("\\bDOUBLE PRECISION\\b")
   private val Analyze = pattern("ANALYZE .*\\bFOR COLUMNS")
   private val FloorUnit = pattern(s"\\bTO ($Units|QUARTER|WEEK)S?~\\)")
   private val Sample = pattern(s"(?<![\\w`.])($Name) TABLESAMPLE~\\(~BUCKET (\\d{1,9}) OUT OF (\\d{1,9})( ON\\b)?")
-  private val Alias = pattern(
-    s"~(?:AS )?(?!(?:$JoinWords|WHERE|GROUP|HAVING|WINDOW|ORDER|SORT|CLUSTER|DISTRIBUTE|LIMIT|LATERAL|UNION|EXCEPT|INTERSECT|MINUS|INSERT|SELECT)\\b)($Word)")
+  private val Alias = pattern(s"~(?:AS )?(?!(?:$JoinWords|$ClauseWords)\\b)($Word)")
   private val LateralView = pattern("\\bLATERAL VIEW\\b")
   private val ViewsBeforeJoin =
     pattern(s"(?:~LATERAL VIEW (?:OUTER )?$Name~\\(~\\)~$Word(?: AS $Word(?:~,~$Word)*+)?)++(?= (?:$JoinWords)\\b)")
   // After the last two, there is no single source that the views could belong to.
   private val SourceStart = pattern("\\b(?:FROM|JOIN)\\b|,|\\b(ON|LATERAL)\\b")
+  // One that has its keyword, to be left as it is, or else a value and its unit.
   private val Interval =
-    pattern(s"(\\bINTERVAL\\b~(?:[-+]?~(?:[\\d.]++|$Str) (?:$Units|WEEK)S?\\b~)++)|" +
-      s"(?:(?<![\\w.`)])(\\d++(?=\\s)|$Str)|(?<=[-+]\\s{0,9})\\(~(\\d++|$Str)~\\))~((?:$Units)S?(?: TO (?:$Units)S?)?)\\b")
+    pattern(
+      s"(\\bINTERVAL\\b~(?:[-+]?~(?:[\\d.]++|$Str) (?:$Units|WEEK)S?\\b~)++)|" +
+        s"(?:(?<![\\w.`)])(\\d++(?=\\s)|$Str)|(?<=[-+]\\s{0,9})\\(~(\\d++|$Str)~\\))" +
+        s"~((?:$Units)S?(?: TO (?:$Units)S?)?)\\b")
   private val ComputedInterval = pattern("\\bINTERVAL~\\(")
   private val UnitAfter = pattern(s"~($Units)S?\\b")
+
+  /** The marks are also in the text that a view keeps. */
+  def complete(parsed: LogicalPlan, text: SqlText): LogicalPlan =
+    if (!Seq(LateralMark, HashMark).exists(text.masked.contains)) parsed
+    else {
+      val joined = Parsed.rewritePlans(parsed) {
+        case Join(source, SubqueryAlias(alias, Project(_, views)), _, _, _) if alias.name == LateralMark =>
+          views.transformUp { case mark: UnresolvedRelation if mark.tableName == LateralMark => source }
+      }
+      Parsed.rewriteExpressions(joined) {
+        case call: UnresolvedFunction if call.nameParts == Seq(HashMark) => HiveHash(call.arguments)
+      }
+    }
 }

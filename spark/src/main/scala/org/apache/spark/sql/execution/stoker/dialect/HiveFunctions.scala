@@ -37,8 +37,12 @@ private[dialect] object HiveFunctions {
 
   private val Floors = Seq("year", "quarter", "month", "week", "day", "hour", "minute", "second").map("floor_" + _)
   private val Known = Generic.keySet ++ Floors + "logged_in_user"
+  private val Mention = SqlText.pattern(Known.mkString("\\b(?:", "|", ")`?~\\("))
 
-  def mark(parsed: LogicalPlan, session: SparkSession): LogicalPlan = {
+  def mark(parsed: LogicalPlan, text: SqlText, session: SparkSession): LogicalPlan =
+    if (Mention.findFirstIn(text.sql).isEmpty) parsed else markCalls(parsed, session)
+
+  private def markCalls(parsed: LogicalPlan, session: SparkSession): LogicalPlan = {
     def isLacking(name: String) = Known(name) && !session.sessionState.catalog.functionExists(FunctionIdentifier(name))
     def lower(name: String) = name.toLowerCase(Locale.ROOT)
     Parsed.rewriteExpressions(parsed) {

@@ -2,17 +2,12 @@ package org.apache.spark.sql.execution.stoker.dialect
 
 import java.util.Locale
 
-import org.apache.spark.sql.catalyst.TableIdentifier
-import org.apache.spark.sql.catalyst.catalog.CatalogTable
-import org.apache.spark.sql.catalyst.expressions.{Attribute, AttributeReference, Cast, Literal}
+import org.apache.spark.sql.catalyst.expressions.{Attribute, AttributeReference}
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
 import org.apache.spark.sql.execution.command.LeafRunnableCommand
-import org.apache.spark.sql.execution.stoker.SparkShim
-import org.apache.spark.sql.execution.stoker.access.Guard
 import org.apache.spark.sql.execution.stoker.dialect.SqlText.{Name, Str, Word}
 import org.apache.spark.sql.types.StringType
 import org.apache.spark.sql.{Row, SparkSession}
-import org.stoker.access.Privilege
 
 final class DialectError(message: String) extends RuntimeException(message)
 
@@ -22,7 +17,8 @@ private[dialect] object HiveStatements {
   private val Alter = s"ALTER TABLE ($Name)"
 
   private val Refused = new Syntax(
-    "(GRANT|REVOKE|(?:CREATE|DROP|SET) ROLE(?= \\w++$)|SHOW (?:GRANT|ROLES?|CURRENT ROLES|PRINCIPALS|LOCKS)|(?:UN)?LOCK)\\b.*")
+    "(GRANT|REVOKE|(?:CREATE|DROP|SET) ROLE(?= \\w++$)|(?:UN)?LOCK|" +
+      "SHOW (?:GRANT|ROLES?|CURRENT ROLES|PRINCIPALS|LOCKS))\\b.*")
   private val SetHiveConf = new Syntax("SET hiveconf:(.*)")
   private val Verbatim = new Syntax("(?:SET (?!VAR(?:IABLE)? |ROLE \\w++$)|RESET\\b|ADD |LIST ).*")
   private val CreateTemporary = new Syntax(
@@ -33,7 +29,7 @@ private[dialect] object HiveStatements {
     s"$Alter DROP (?:IF EXISTS )?(PARTITION~\\(.*[<>!].*\\))(?: IGNORE PROTECTION)?( PURGE)?")
   private val AddColumns = new Syntax(s"$Alter (ADD COLUMNS~\\(.*\\))~(CASCADE|RESTRICT)")
   private val ChangeColumn = new Syntax(
-    s"$Alter CHANGE (?:COLUMN )?+($Word) (?!(?:TYPE|COMMENT|SET|DROP|AFTER)\\b~\\S++(?:$$|\\s(?!COMMENT|FIRST|AFTER|CASCADE)))($Word) (?!$Str)(.+?)" +
+    s"$Alter CHANGE (?:COLUMN )?+($Word) (?!(?:SET|DROP) (?:DEFAULT|NOT)\\b|AFTER $Word$$)($Word) (?!$Str)(.+?)" +
       s"(?: COMMENT~($Str))?(?: (FIRST)| AFTER ($Word))?(?: (CASCADE|RESTRICT))?")
   private val Concatenate = new Syntax(s"$Alter$Partition~CONCATENATE")
   private val Check = new Syntax(s"MSCK TABLE ($Name)")
@@ -50,36 +46,52 @@ private[dialect] object HiveStatements {
     case Verbatim() => text.sql
   }
 
-  def parse(text: SqlText, temporary: TemporaryTables): Option[LogicalPlan] = Some(text).collect {
-    case Refused(name) =>
-      val reason =
-        if (name.matches("(?i).*LOCKS?")) "Spark takes no locks" else "the gateway's rules file gives the rights"
-      throw new DialectError(s"${name.toUpperCase(Locale.ROOT)} is not supported: $reason")
-    case CreateTemporary(ifAbsent, name, rest) =>
-      HiveCommand.of("CREATE TEMPORARY TABLE")(temporary.create(_, name, rest, ifAbsent != null))
-    case CreateMacro(name, rest) => HiveCommand.of("CREATE TEMPORARY MACRO")(Macros.create(_, name, new SqlText(rest)))
-    case DropMacro(rest) => HiveCommand.of("DROP TEMPORARY MACRO")(_.run(s"DROP TEMPORARY FUNCTION $rest"))
-    case DropPartitions(table, ranges, purge) =>
-      HiveCommand.of("DROP PARTITION")(new Partitions(_, table).dropWhere(new SqlText(ranges), purge != null))
-    case AddColumns(table, clause, reach) => HiveCommand.of("ADD COLUMNS")(new Columns(_, table).add(clause, reach))
-    case ChangeColumn(table, old, name, dataType, comment, first, after, reach) =>
-      val place = Option(after).map(Some(_)).orElse(Option(first).map(_ => None))
-      HiveCommand.of("CHANGE COLUMN")(new Columns(_, table).change(old, name, dataType, Option(comment), place, reach))
-    case Concatenate(table, spec) => HiveCommand.of("CONCATENATE")(new Partitions(_, table).concatenate(Option(spec)))
-    case Check(table) =>
-      HiveCommand("MSCK", Seq(AttributeReference("result", StringType)()), new Partitions(_, table).check().map(Row(_)))
-    case Export(table, spec, folder) =>
-      HiveCommand.of("EXPORT")(steps => new Dump(steps, steps.textOf(folder)).write(table, Option(spec)))
-    case Import(external, table, spec, folder, location) =>
-      HiveCommand.of("IMPORT") { steps =>
-        new Dump(steps, steps.textOf(folder))
-          .restore(Option(table), Option(spec), external != null, Option(location).map(steps.textOf))
-      }
-    case CreateWithKeys(ifAbsent, table) =>
-      HiveCommand.of("CREATE TABLE")(Constraints.createTable(_, text, table, ifAbsent != null))
-    case AddKey(table, constraint) => HiveCommand.of("ADD CONSTRAINT")(Constraints.add(_, table, constraint))
-    case DropKey(table, name) => HiveCommand.of("DROP CONSTRAINT")(Constraints.drop(_, table, name))
+  /** Spark's parser takes these, and Spark then refuses them for a table of plain files. */
+  def sparkOnlyParses(text: SqlText): Boolean = text match {
+    case ChangeColumn(_, old, name, _*) => SqlText.unquoted(old).equalsIgnoreCase(SqlText.unquoted(name))
+    case DropKey(_*) | AddKey(_*) => true
+    case _ => false
   }
+
+  def parse(text: SqlText, session: SparkSession, temporary: TemporaryTables): Option[LogicalPlan] =
+    Some(text).collect {
+      case Refused(name) =>
+        val reason =
+          if (name.matches("(?i).*LOCKS?")) "Spark takes no locks" else "the gateway's rules file gives the rights"
+        throw new DialectError(s"${name.toUpperCase(Locale.ROOT)} is not supported: $reason")
+      case CreateTemporary(ifAbsent, name, rest) =>
+        HiveCommand.of("CREATE TEMPORARY TABLE")(temporary.create(_, name, rest, ifAbsent != null))
+      case CreateMacro(name, rest) =>
+        HiveCommand.of("CREATE TEMPORARY MACRO")(Macros.create(_, name, new SqlText(rest)))
+      case DropMacro(rest) => HiveCommand.of("DROP TEMPORARY MACRO")(_.run(s"DROP TEMPORARY FUNCTION $rest"))
+      case DropPartitions(table, ranges, purge) =>
+        HiveCommand.of("DROP PARTITION")(new Partitions(_, table).dropWhere(new SqlText(ranges), purge != null))
+      case AddColumns(table, clause, reach) => HiveCommand.of("ADD COLUMNS")(new Columns(_, table).add(clause, reach))
+      case ChangeColumn(table, old, name, dataType, comment, first, after, reach)
+          if new Steps(session).isPlain(table) =>
+        val place = Option(after).map(Some(_)).orElse(Option(first).map(_ => None))
+        HiveCommand.of("CHANGE COLUMN")(
+          new Columns(_, table).change(old, name, dataType, Option(comment), place, reach))
+      case Concatenate(table, spec) => HiveCommand.of("CONCATENATE")(new Partitions(_, table).concatenate(Option(spec)))
+      case Check(table) =>
+        HiveCommand(
+          "MSCK",
+          Seq(AttributeReference("result", StringType)()),
+          new Partitions(_, table).check().map(Row(_)))
+      case Export(table, spec, folder) =>
+        HiveCommand.of("EXPORT")(steps => new Dump(steps, steps.textOf(folder)).write(table, Option(spec)))
+      case Import(external, table, spec, folder, location) =>
+        HiveCommand.of("IMPORT") { steps =>
+          new Dump(steps, steps.textOf(folder))
+            .restore(Option(table), Option(spec), external != null, Option(location).map(steps.textOf))
+        }
+      case CreateWithKeys(ifAbsent, table) =>
+        HiveCommand.of("CREATE TABLE")(Constraints.createTable(_, text, table, ifAbsent != null))
+      case AddKey(table, constraint) if new Steps(session).isPlain(table) =>
+        HiveCommand.of("ADD CONSTRAINT")(Constraints.add(_, table, constraint))
+      case DropKey(table, name) if new Steps(session).isPlain(table) =>
+        HiveCommand.of("DROP CONSTRAINT")(Constraints.drop(_, table, name))
+    }
 }
 
 private final case class HiveCommand(title: String, override val output: Seq[Attribute], body: Steps => Seq[Row])
@@ -90,44 +102,4 @@ private final case class HiveCommand(title: String, override val output: Seq[Att
 
 private object HiveCommand {
   def of(title: String)(body: Steps => Unit): HiveCommand = HiveCommand(title, Nil, body.andThen(_ => Nil))
-}
-
-/** How a statement of Hive's does its work. In the gateway, each step is checked as if the user had written it. */
-private final class Steps(val session: SparkSession) {
-  def analyze(sql: String): LogicalPlan = Guard.analyze(session, sql)
-  def run(sql: String): Array[Row] = SparkShim.frameOf(session, analyze(sql)).collect()
-
-  def identifier(name: String): TableIdentifier = session.sessionState.sqlParser.parseTableIdentifier(name)
-
-  def table(name: String, privilege: Privilege): CatalogTable = {
-    val catalog = session.sessionState.catalog
-    if (catalog.isTempView(identifier(name)))
-      throw new DialectError(s"$name is temporary, and this statement is for stored tables")
-    Guard.current.foreach(_.require(privilege, identifier(name)))
-    val table = catalog.getTableMetadata(identifier(name))
-    val isPlain =
-      table.provider.exists(_.matches("(?i)hive|avro|csv|json|orc|parquet|text")) && !table.properties.contains(
-        "table_type")
-    if (!isPlain) throw new DialectError(s"This statement is for tables of plain files, and $name is not one")
-    table
-  }
-
-  def requirePath(privilege: Privilege, path: String): Unit = Guard.current.foreach(_.requirePath(privilege, path))
-
-  /** The value of a literal. */
-  def textOf(literal: String): String = session.sessionState.sqlParser.parseExpression(literal).eval().toString
-
-  /** Of `a = 1, b = 'x'`. */
-  def partitionSpec(text: String): Map[String, String] = new SqlText(text).items.map { item =>
-    item.split("=", 2).map(_.trim) match {
-      case Array(column, value) => SqlText.unquoted(column).toLowerCase(Locale.ROOT) -> literalOf(value)
-      case _ => throw new DialectError(s"The partition column ${item.trim} needs a value")
-    }
-  }.toMap
-
-  private def literalOf(value: String) = session.sessionState.sqlParser.parseExpression(value) match {
-    case literal: Literal =>
-      Cast(literal, StringType, Some(session.sessionState.conf.sessionLocalTimeZone)).eval().toString
-    case _ => throw new DialectError(s"$value is not a literal")
-  }
 }

@@ -51,7 +51,8 @@ private final class Partitions(steps: Steps, name: String) {
       s"INSERT OVERWRITE DIRECTORY ${literal(copy.toString)} USING parquet SELECT $columns FROM $name WHERE $filter")
     val files = copy.getFileSystem(session.sessionState.newHadoopConf())
     val overwrite =
-      s"INSERT OVERWRITE TABLE $name ${Partitions.clause(spec)} SELECT /*+ REBALANCE */ * FROM parquet.${quoted(copy.toString)}"
+      s"INSERT OVERWRITE TABLE $name ${Partitions.clause(spec)} " +
+        s"SELECT /*+ REBALANCE */ * FROM parquet.${quoted(copy.toString)}"
     try steps.run(overwrite)
     catch {
       case failure @ (NonFatal(_) | _: InterruptedException) =>

@@ -69,8 +69,8 @@ private final class TemporaryTables(session: SparkSession) {
         tables.remove(unquoted(name).toLowerCase(Locale.ROOT))
       }
     case Truncate(name) if find(name).exists(_.folder.nonEmpty) =>
-      HiveCommand.of("TRUNCATE TABLE")(_.run(
-        s"INSERT OVERWRITE TABLE $name SELECT ${find(name).get.declared.schema.map(_ => "NULL").mkString(", ")} WHERE false"))
+      val nulls = find(name).get.declared.schema.map(_ => "NULL").mkString(", ")
+      HiveCommand.of("TRUNCATE TABLE")(_.run(s"INSERT OVERWRITE TABLE $name SELECT $nulls WHERE false"))
     case Load(local, path, overwrite, name) if find(name).exists(_.folder.nonEmpty) =>
       HiveCommand.of("LOAD DATA")(steps => load(steps, name, steps.textOf(path), local != null, overwrite != null))
   }
@@ -124,7 +124,8 @@ private final class TemporaryTables(session: SparkSession) {
       .asInstanceOf[StructType]
       .map(field => s"${quoted(field.name)} ${field.dataType.sql}")
     steps.run(
-      s"CREATE TEMPORARY VIEW ${quoted(name)} (${columns.mkString(", ")}) USING $format OPTIONS (path ${literal(path.toString)})")
+      s"CREATE TEMPORARY VIEW ${quoted(name)} (${columns.mkString(", ")}) USING $format " +
+        s"OPTIONS (path ${literal(path.toString)})")
   }
 
   /** The files at the table's location, in its format. */

@@ -8,6 +8,7 @@ import java.util.{Collections, WeakHashMap}
 import scala.collection.JavaConverters._
 import scala.collection.concurrent.TrieMap
 import scala.collection.mutable
+import scala.reflect.ClassTag
 
 import org.apache.commons.codec.binary.Hex
 import org.apache.commons.codec.digest.DigestUtils
@@ -27,9 +28,14 @@ import org.apache.spark.util.SerializableConfiguration
 
 /**
  * Spark frees a broadcast only after a garbage collection has found it unreachable. Here equal Hadoop configurations
- * share one, a stage's code is freed with the stage, and a join's table with the statement. Others are left to Spark.
+ * share one. A small table is merged into its stage's code, and small code into the tasks. Larger code is freed with
+ * its stage, and a larger table with its statement. Other broadcasts are left to Spark.
  */
 private final class Broadcasts(context: SparkContext) extends SparkListener {
+  private val MergedTableBytes = 32 << 10
+  // For all of a stage's tasks together. Spark warns of a single task that is larger.
+  private val MergedCodeBytes = 900 << 10
+
   private val configurations = TrieMap.empty[String, WeakReference[Broadcast[_]]]
   private val stageCode = Collections.synchronizedMap(new WeakHashMap[StageInfo, Option[Broadcast[_]]])
   private val accounts = TrieMap.empty[String, Account]
@@ -79,9 +85,11 @@ private final class Broadcasts(context: SparkContext) extends SparkListener {
     !session.sharedState.cacheManager.isEmpty && (plan.exists(_.isInstanceOf[Command]) || cached.nonEmpty)
   }
 
-  private def broadcast(value: Any, create: => Broadcast[_]): Broadcast[_] = value match {
+  private def broadcast(value: Any, id: Long, create: => Broadcast[_]): Broadcast[_] = value match {
     case wrapper: SerializableConfiguration => shared(digestOf(wrapper.value), create)
-    case _: Array[Byte] if Thread.currentThread.getName == "dag-scheduler-event-loop" => forNewStage(create)
+    case code: Array[Byte] if Thread.currentThread.getName == "dag-scheduler-event-loop" =>
+      forNewStage(code, id, create)
+    case blocks: Array[Array[Byte]] if blocks.map(_.length.toLong).sum <= MergedTableBytes => new Merged(id, blocks)
     case _: Array[Array[Byte]] | _: HashedRelation | _: Array[InternalRow] => forStatement(create)
     case _ => create
   }
@@ -95,10 +103,17 @@ private final class Broadcasts(context: SparkContext) extends SparkListener {
     }
 
   /** The scheduler counts a stage as running just before it broadcasts the stage's code. */
-  private def forNewStage(code: Broadcast[_]): Broadcast[_] = {
+  private def forNewStage(code: Array[Byte], id: Long, create: => Broadcast[_]): Broadcast[_] = {
     val unseen = RunningStages.of(context).filterNot(stageCode.containsKey)
-    unseen.foreach(stageCode.put(_, Some(code).filter(_ => unseen.size == 1)))
-    code
+    unseen.foreach(stageCode.put(_, None))
+    unseen match {
+      case List(stage) if stage.numTasks.toLong * code.length <= MergedCodeBytes => new Merged(id, code)
+      case List(stage) =>
+        val created = create
+        stageCode.put(stage, Some(created))
+        created
+      case _ => create
+    }
   }
 
   private def forStatement(table: Broadcast[_]): Broadcast[_] = {
@@ -122,10 +137,17 @@ private final class Broadcasts(context: SparkContext) extends SparkListener {
     val handler = new InvocationHandler {
       override def invoke(proxy: AnyRef, method: Method, arguments: Array[AnyRef]): AnyRef = {
         def original = Delegation.call(factory, method, arguments)
-        if (method.getName == "newBroadcast") broadcast(arguments.head, original.asInstanceOf[Broadcast[_]])
-        else original
+        if (method.getName != "newBroadcast") original
+        else broadcast(arguments(0), Long.unbox(arguments(2)), original.asInstanceOf[Broadcast[_]])
       }
     }
     field.set(manager, Proxy.newProxyInstance(getClass.getClassLoader, Array(classOf[BroadcastFactory]), handler))
   }
+}
+
+/** Travels inside whatever refers to it, so the driver keeps nothing for it. */
+private final class Merged[T: ClassTag](id: Long, content: T) extends Broadcast[T](id) {
+  override protected def getValue(): T = content
+  override protected def doUnpersist(blocking: Boolean): Unit = ()
+  override protected def doDestroy(blocking: Boolean): Unit = ()
 }

@@ -131,8 +131,8 @@ private final class Calls(session: ClientSession, input: TProtocol) {
     operation.awaitEnd(WaitMillis)
     val state = operation.state
     // Clients of an earlier protocol do not know this state.
-    val isUnknown =
-      state == TOperationState.TIMEDOUT_STATE && session.request.protocol < TProtocolVersion.HIVE_CLI_SERVICE_PROTOCOL_V9.getValue
+    val isEarlier = session.request.protocol < TProtocolVersion.HIVE_CLI_SERVICE_PROTOCOL_V9.getValue
+    val isUnknown = isEarlier && state == TOperationState.TIMEDOUT_STATE
     response.setOperationState(if (isUnknown) TOperationState.ERROR_STATE else state)
     response.setOperationStarted(operation.startedAt)
     response.setHasResultSet(operation.hasRows)

@@ -54,7 +54,7 @@ private final class ClientSession(val engine: Engine, val request: SessionReques
   def acting[T](body: => T): T = {
     Thread.currentThread.setContextClassLoader(spark.sharedState.jarClassLoader)
     CurrentUserContext.CURRENT_USER.set(request.identity.user)
-    try spark.withActive(Guard.during(engine.guardOf(spark, request.identity))(body))
+    try spark.withActive(Guard.during(engine.guardOf(spark, request))(body))
     finally CurrentUserContext.CURRENT_USER.remove()
   }
 

@@ -11,7 +11,7 @@ import com.fasterxml.jackson.databind.ObjectMapper
 import org.apache.commons.codec.binary.Hex
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.execution.stoker.Settings
-import org.apache.spark.sql.execution.stoker.access.{FileRules, Guard, Identity, NoCode}
+import org.apache.spark.sql.execution.stoker.access.{FileRules, Guard, NoCode}
 import org.apache.spark.util.{ThreadUtils, Utils}
 import org.stoker.access.Authorizer
 
@@ -51,7 +51,11 @@ private final class Engine(val spark: SparkSession, link: GatewayLink, val onFai
   }
 
   def receive(frame: Frame): Unit = frame.kind match {
-    case Frame.Open => threads.execute(() => link.sendText(Frame.Reply, open(frame.payload), frame.call))
+    case Frame.Open =>
+      // On this thread, so that it is there for a Close that follows at once.
+      val session = new ClientSession(this, SessionRequest.parse(json.readTree(frame.payload)))
+      sessions(session.request.secret) = session
+      threads.execute(() => link.sendText(Frame.Reply, prepare(session), frame.call))
     case Frame.Thrift => threads.execute(() => link.send(Frame.Reply, answer(frame.payload), frame.call))
     case Frame.Close =>
       sessions.remove(new String(frame.payload, UTF_8)).foreach(session => threads.execute(() => session.close()))
@@ -62,11 +66,12 @@ private final class Engine(val spark: SparkSession, link: GatewayLink, val onFai
   }
 
   /** None if there is nothing to guard against. */
-  def guardOf(session: SparkSession, identity: Identity): Option[Guard] =
+  def guardOf(session: SparkSession, request: SessionRequest): Option[Guard] =
     ownAuthorizer
       .orElse(rules)
       .orElse(Some(NoCode).filter(_ => isShared))
-      .map(new Guard(session, identity, _, isShared))
+      .filter(_ => request ne SessionRequest.ForWarmUp)
+      .map(new Guard(session, request.identity, _, isShared))
 
   def report(session: SessionRequest, statement: String, state: String, text: String): Unit = {
     val event = Map("secret" -> session.secret, "id" -> statement, "state" -> state, "text" -> text)
@@ -80,17 +85,13 @@ private final class Engine(val spark: SparkSession, link: GatewayLink, val onFai
   }
 
   /** The cause, if it fails. */
-  private def open(description: Array[Byte]): String = {
-    val request = SessionRequest.parse(json.readTree(description))
+  private def prepare(session: ClientSession): String =
     try {
-      val session = new ClientSession(this, request)
-      sessions(request.secret) = session
       session.prepare()
       ""
     } catch {
       case failure: Throwable => Failures.describe(failure)
     }
-  }
 
   private def answer(payload: Array[Byte]): Array[Byte] = {
     val (secret, message) = payload.splitAt(SecretBytes)

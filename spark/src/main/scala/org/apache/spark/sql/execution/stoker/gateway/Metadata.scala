@@ -40,7 +40,8 @@ private final class Metadata(session: SparkSession) {
       null)
     Result.listing(
       strings(
-        "TABLE_CAT TABLE_SCHEM TABLE_NAME TABLE_TYPE REMARKS TYPE_CAT TYPE_SCHEM TYPE_NAME SELF_REFERENCING_COL_NAME REF_GENERATION"),
+        "TABLE_CAT TABLE_SCHEM TABLE_NAME TABLE_TYPE REMARKS TYPE_CAT TYPE_SCHEM TYPE_NAME " +
+          "SELF_REFERENCING_COL_NAME REF_GENERATION"),
       rows.sortBy(_.getString(3))
     )
   }
@@ -57,8 +58,8 @@ private final class Metadata(session: SparkSession) {
         ", DATA_TYPE int, TYPE_NAME string, COLUMN_SIZE int, BUFFER_LENGTH tinyint, DECIMAL_DIGITS int, " +
         "NUM_PREC_RADIX int, NULLABLE int, REMARKS string, COLUMN_DEF string, SQL_DATA_TYPE int, " +
         "SQL_DATETIME_SUB int, CHAR_OCTET_LENGTH int, ORDINAL_POSITION int, " +
-        strings(
-          "IS_NULLABLE SCOPE_CATALOG SCOPE_SCHEMA SCOPE_TABLE") + ", SOURCE_DATA_TYPE smallint, IS_AUTO_INCREMENT string",
+        strings("IS_NULLABLE SCOPE_CATALOG SCOPE_SCHEMA SCOPE_TABLE") +
+        ", SOURCE_DATA_TYPE smallint, IS_AUTO_INCREMENT string",
       rows
     )
   }

@@ -84,7 +84,7 @@ private final class Spool(execution: QueryExecution, limit: Option[Int]) extends
   }
 }
 
-/** A chunk is its number of rows, and then the length and the bytes of each. Numbers of eight bytes keep rows aligned. */
+/** A chunk is its number of rows, and then the length and the bytes of each. Numbers are longs, for alignment. */
 private object Spool {
   val Name = "rows for a client"
 

@@ -1,0 +1,73 @@
+package org.apache.spark.sql.execution.stoker.dialect
+
+import java.lang.reflect.{InvocationHandler, Method}
+
+import org.apache.spark.sql.SparkSession
+import org.apache.spark.sql.catalyst.parser.{ParseException, ParserInterface}
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
+import org.apache.spark.sql.execution.stoker.Delegation
+import org.apache.spark.sql.execution.stoker.dialect.HiveDialect.{Hive, Mixed, Spark}
+import org.apache.spark.sql.internal.VariableSubstitution
+
+/** Stands before the session's parser, and gives it Hive's statements in words that Spark has. */
+private final class ParserChain(session: SparkSession, parser: ParserInterface) extends InvocationHandler {
+  private type Parse = String => LogicalPlan
+
+  private lazy val defaults = new HiveDefaults(session)
+  private lazy val temporaryTables = new TemporaryTables(session)
+  private var hasLeftSpark = false
+
+  override def invoke(proxy: AnyRef, method: Method, arguments: Array[AnyRef]): AnyRef = {
+    val parse: Parse = sql => Delegation.call(parser, method, sql +: arguments.tail).asInstanceOf[LogicalPlan]
+    method.getName match {
+      case "parsePlan" | "parsePlanWithParameters" => parseStatement(arguments.head.toString, parse)
+      case "parseQuery" => parseView(arguments.head.toString, parse)
+      case _ => Delegation.call(parser, method, arguments)
+    }
+  }
+
+  private def parseStatement(sql: String, parse: Parse): LogicalPlan = {
+    val dialect = HiveDialect.of(session)
+    hasLeftSpark ||= dialect != Spark
+    if (hasLeftSpark) defaults.follow(dialect == Hive)
+    if (dialect == Spark) parse(sql)
+    else {
+      val text = substituted(sql)
+      HiveStatements.setting(text).fold(translate(temporaryTables.unqualified(text), dialect, parse))(parse)
+    }
+  }
+
+  private def translate(text: SqlText, dialect: String, parse: Parse): LogicalPlan = {
+    def statement = HiveStatements.parse(text, session, temporaryTables)
+    val comesFirst = dialect == Hive || HiveStatements.sparkOnlyParses(text)
+    temporaryTables
+      .intercept(text)
+      .orElse(if (comesFirst) statement else None)
+      .getOrElse(withClauses(text, dialect, parse, statement))
+  }
+
+  /** One that Hive has made says nothing of its dialect. */
+  private def parseView(sql: String, parse: Parse): LogicalPlan =
+    HiveDialect.chosen.getOrElse(if (HiveDialect.of(session) == Spark) Spark else Mixed) match {
+      case Spark => parse(sql)
+      case dialect => withClauses(substituted(sql), dialect, parse, None)
+    }
+
+  private def withClauses(text: SqlText, dialect: String, parse: Parse, statement: => Option[LogicalPlan]) = {
+    def complete(words: SqlText) = HiveFunctions.mark(HiveClauses.complete(parse(words.sql), words), words, session)
+    def rewritten(hasIntervals: Boolean) = complete(new HiveClauses(session, hasIntervals).rewrite(text))
+    def attempt(hasIntervals: Boolean) =
+      try Some(rewritten(hasIntervals))
+      catch { case _: ParseException => None }
+    if (dialect == Hive) HiveSemantics.withWholeIntervals(rewritten(hasIntervals = true))
+    else {
+      try complete(text)
+      catch {
+        // Spark reads the unit of `d + 1 DAY` as an alias, which it remains wherever it can be one.
+        case refusal: ParseException => statement.orElse(attempt(false)).orElse(attempt(true)).getOrElse(throw refusal)
+      }
+    }
+  }
+
+  private def substituted(sql: String) = new SqlText(new VariableSubstitution().substitute(sql))
+}
