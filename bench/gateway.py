@@ -131,7 +131,7 @@ def rows_of(connection: Any, sql: str) -> Any:
 
 def first_row(sides: Sequence[str]) -> Iterator[str]:
     isolations = {GATEWAY: ["session", "user"], THRIFT_SERVER: ["one driver"]}
-    for side, isolation in [(side, isolation) for side in sides for isolation in isolations[side]]:
+    for side, isolation in [(each, level) for each in sides for level in isolations[each]]:
         seconds = []
         with serving(side, isolation) as server:
             for _ in range(7):

@@ -68,7 +68,9 @@ void Pool::GrowOrShrink(Member& member) {
   const bool has_failed = std::ranges::any_of(
       members_, [&](const Member& other) { return other.engine->key == key && other.engine->application().empty(); });
   if (member.sessions == 0) {
-    const bool is_spare = std::ssize(peers) > (warm != nullptr ? warm->size : 0);
+    // While all the others are busy, it would only be started again.
+    const bool is_relief = peers.size() > 1 && std::ranges::count_if(peers, is_busy) == std::ssize(peers) - 1;
+    const bool is_spare = !is_relief && std::ssize(peers) > (warm != nullptr ? warm->size : 0);
     if (is_spare && SecondsSince(member.last_used) >= config_.idle_seconds) member.engine->End("it is idle");
   } else if (!is_cooling_ && !has_failed && std::ranges::all_of(peers, is_busy) &&
              Shortage(key, *member.tenant).empty()) {

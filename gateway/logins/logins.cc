@@ -3,6 +3,8 @@
 #include <grp.h>
 #include <pwd.h>
 
+#include <memory>
+
 #include "base/errors.h"
 #include "logins/ldap.h"
 

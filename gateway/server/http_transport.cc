@@ -68,7 +68,7 @@ class Exchange {
     const std::string header = request_.Header("authorization");
     const std::string credentials = FromBase64(header.substr(std::min(header.size(), header.rfind(' ') + 1)));
     const bool is_basic = boost::istarts_with(header, "Basic ");
-    const std::string claimed = is_basic ? credentials.substr(0, credentials.find(':')) : "";
+    std::string claimed = is_basic ? credentials.substr(0, credentials.find(':')) : "";
     const auto known = gateway_.cookies.UserOf(request_.Header("cookie"));
     if (known && (!is_basic || claimed == known)) return *known;
     if (!gateway_.config.authenticates()) return claimed;

@@ -75,8 +75,12 @@ TEST_F(PoolTest, GrowsWithLoadUpToTheQuotaAndShrinksWhenIdle) {
   EXPECT_EQ(CountAfterMaintenance(), 1);
   pool->CountStatements(*first, 1);
   EXPECT_EQ(CountAfterMaintenance(), 2);
+  config.idle_seconds = 0;
+  const auto relief = pool->members()[1].engine;
+  EXPECT_EQ(CountAfterMaintenance(), 2);
+  config.idle_seconds = 600;
   const auto second = Acquire({"user", "a"});
-  EXPECT_NE(first, second);
+  EXPECT_EQ(second, relief);
   pool->CountStatements(*second, 2);
   EXPECT_EQ(CountAfterMaintenance(), 2);
   for (const auto& engine : {first, second}) {

@@ -40,7 +40,7 @@ TEST(ThriftTest, RefusesEveryPrefix) {
 
 TEST(ThriftTest, DamagedCallsNeverAskForMoreThanTheLimit) {
   constexpr size_t kLimit = 200;
-  std::mt19937 random(10);
+  std::mt19937 random(10);  // NOLINT(bugprone-random-generator-seed)
   int refused = 0;
   for (int round = 0; round < 5000; ++round) {
     std::string bytes = Sample() + std::string(kLimit, '\x0c');

@@ -1,3 +1,4 @@
+import socket
 import subprocess
 import sys
 from importlib.metadata import requires
@@ -23,6 +24,12 @@ def assert_runs_natively(stoker, programs, **variables):
     assert "4950" in result.stdout, result.stderr
     assert "StokerHashAggregate" in result.stdout
     assert stoker("jar", program=programs / "stoker", **variables).stdout.startswith(str(programs.parent))
+    # The gateway's program gets as far as its port, with the libraries that came with it.
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        served = stoker(
+            "serve", *NO_HIVE, "--port", str(taken.getsockname()[1]), program=programs / "stoker", **variables
+        )
+    assert "Address already in use" in served.stderr
     verified = stoker(
         "verify", *NO_HIVE, "-f", stoker.write("job.sql", QUERY), program=programs / "stoker", **variables
     )

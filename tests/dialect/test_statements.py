@@ -1,14 +1,13 @@
 """What Hive's own code cannot be asked: the other dialects, files, and statements that it only parses."""
 
 import random
-import shutil
 from pathlib import Path
 
 import pytest
 
 from tests.dialect.conftest import lines_of
 from tests.harness.checks import assert_native
-from tests.harness.jvm import compiled
+from tests.harness.jvm import jar_of
 
 DIALECT = "spark.stoker.dialect"
 LISTS = "CREATE TEMPORARY VIEW t AS SELECT id AS a, sequence(1, id) AS l FROM range(1, 5)"
@@ -186,9 +185,7 @@ def test_a_temporary_table_is_the_sessions_alone(hive_spark, session):
 
 
 def test_jars_permanent_functions_and_scripts(hive_spark, session, tmp_path):
-    jar = Path(shutil.make_archive(tmp_path / "shout", "zip", compiled(Path(__file__).with_name("Shout.java")))).rename(
-        tmp_path / "shout.jar"
-    )
+    jar = jar_of(Path(__file__).with_name("Shout.java"), tmp_path)
     run(
         session,
         f"ADD JAR {jar}",

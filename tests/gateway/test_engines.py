@@ -132,7 +132,7 @@ def test_joins_leave_no_broadcasts_behind(tmp_path):
         "spark.census.file": str(tmp_path / "peak"),
     }
     with Gateway(tmp_path, {"spark": IN_MEMORY | census}) as gateway, closing(gateway.connect()) as connection:
-        for rows, tasks in [(10, 1), (20000, 100)] * 10:
+        for rows, tasks in [(10, 1), (20000, 400)] * 10:
             table = f"(SELECT id, md5(string(id)) AS text FROM range({rows}))"
             join = f"SELECT /*+ BROADCAST(b) */ count(text) FROM range(0, 30000, 1, {tasks}) JOIN {table} b USING (id)"
             assert rows_of(connection, join) == [(rows,)]

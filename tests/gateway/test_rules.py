@@ -8,7 +8,7 @@ from pyhive import hive
 from TCLIService.ttypes import TFetchOrientation, TFetchResultsReq, TGetColumnsReq
 
 from tests.gateway.serving import IN_MEMORY, Gateway, eventually, rows_of
-from tests.harness.jvm import compiled
+from tests.harness.jvm import jar_of
 
 RULES = """
 [[allow]]
@@ -72,10 +72,9 @@ def gateway(tmp_path_factory):
         "groups": {"analysts": ["analyst"]},
         "spark": {
             "spark.hadoop.javax.jdo.option.ConnectionURL": "jdbc:derby:memory:rules;create=true",
-            "spark.hadoop.store.password": "sesame",
         },
     }
-    with Gateway(folder, config) as gateway:
+    with Gateway(folder, config, STORE_PASSWORD="sesame") as gateway:
         with closing(gateway.connect("owner")) as connection:
             rows_of(connection, *TABLES.replace("FOLDER", str(folder)).strip().splitlines())
         with closing(gateway.connect("analyst")) as connection:
@@ -194,7 +193,7 @@ def test_a_column_is_denied_however_it_is_reached(run, sql):
         ("DROP DATABASE hr CASCADE", "define on hr"),
         ("SELECT * FROM parquet.`FOLDER/people`", "select on the path"),
         ("SELECT * FROM parquet.`FOLDER/open/../people`", "select on the path"),
-        ("SELECT * FROM parquet.`FOLDER/open/numbers/{..}/{..}/people`", "select on the path"),
+        ("SELECT * FROM parquet.`FOLDER/{open/numbers,people}`", "select on the path"),
         ("SELECT absent FROM json.`FOLDER/opened`", "select on the path"),
         ("SELECT * FROM json.`FOLDER/open/closed`", "select on the path"),
         ("SELECT * FROM json.`FOLDER/open`", "select on the path"),
@@ -221,7 +220,7 @@ def test_a_column_is_denied_however_it_is_reached(run, sql):
         ("CREATE TEMPORARY FUNCTION f AS 'org.apache.hadoop.hive.ql.udf.generic.GenericUDFInFile'", "code"),
         ("CREATE TEMPORARY VIEW v USING jdbc OPTIONS (dbtable 't')", "code"),
         ("SET spark.sql.catalog.other = x", "code"),
-        ("SELECT '${spark.hadoop.store.password}'", "code for reading a secret"),
+        ("SELECT '${env:STORE_PASSWORD}'", "code for reading a secret"),
         ("CREATE TEMPORARY VIEW v USING json OPTIONS ('fs.file.impl' 'x')", "code"),
         (
             "CREATE TABLE analyst_db.t (s STRING) STORED AS"
@@ -288,7 +287,7 @@ def test_a_denial_is_audited_and_a_changed_file_counts_at_once(gateway, run):
 @pytest.mark.long
 def test_another_authorizer_decides(tmp_path):
     own = {
-        "spark.driver.extraClassPath": str(compiled(Path(__file__).with_name("NoSalaries.java"))),
+        "spark.jars": str(jar_of(Path(__file__).with_name("NoSalaries.java"), tmp_path)),
         "spark.stoker.authorizer": "NoSalaries",
     }
     with Gateway(tmp_path, {"spark": IN_MEMORY | own}) as gateway, closing(gateway.connect()) as connection:

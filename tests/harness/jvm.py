@@ -3,6 +3,7 @@
 import fcntl
 import hashlib
 import os
+import shutil
 import subprocess
 from contextlib import contextmanager
 from pathlib import Path
@@ -63,6 +64,12 @@ def compiled(*sources):
             subprocess.run([javac, "-proc:none", "-cp", jars, "-d", classes, *sources], check=True)
             (classes / ".compiled").touch()
     return classes
+
+
+def jar_of(source, folder):
+    return Path(shutil.make_archive(folder / source.stem, "zip", compiled(source))).rename(
+        folder / f"{source.stem}.jar"
+    )
 
 
 class Spark:
