@@ -134,6 +134,7 @@ def test_joins_leave_no_broadcasts_behind(tmp_path):
     with Gateway(tmp_path, {"spark": IN_MEMORY | census}) as gateway, closing(gateway.connect()) as connection:
         for rows, tasks in [(10, 1), (20000, 400)] * 10:
             table = f"(SELECT id, md5(string(id)) AS text FROM range({rows}))"
-            join = f"SELECT /*+ BROADCAST(b) */ count(text) FROM range(0, 30000, 1, {tasks}) JOIN {table} b USING (id)"
+            source = f"range(0, 30000, 1, {tasks}) JOIN {table} b USING (id)"
+            join = f"SELECT /*+ BROADCAST(b) */ count(nullif(text, '')) FROM {source}"
             assert rows_of(connection, join) == [(rows,)]
     assert 2 <= int((tmp_path / "peak").read_text()) <= 5
