@@ -19,6 +19,8 @@ PLATFORMS ?= $(ARCH)
 # .venv has the first. Each of the others gets an environment of its own for its tests.
 SPARK_VERSIONS ?= 4.1 3.3 3.4 3.5 4.0 4.2 4.3
 JARS := $(SPARK_VERSIONS:%=python/stoker/jars/stoker-spark-%.jar)
+# Iceberg has no runtime for the others.
+LAKES := $(patsubst %,$(BUILD)/plugin-%/lake.copied,$(filter 3.% 4.0 4.1,$(SPARK_VERSIONS)))
 OTHER_SPARK_TESTS := $(addprefix test-spark-,$(filter-out 4.1,$(SPARK_VERSIONS)))
 SCALA_SOURCES := $(shell find spark/src/main -type f)
 CXX_SOURCES := $(shell find engine -name '*.cc' -o -name '*.h')
@@ -32,9 +34,9 @@ PYTHON_SOURCES := python bench examples tools setup.py
 
 include tools/gateway.mk
 
-all: $(firstword $(JARS)) gateway $(VENV)/.installed $(BUILD)/queries/.unpacked
+all: $(firstword $(JARS)) $(firstword $(LAKES)) gateway $(VENV)/.installed $(BUILD)/queries/.unpacked
 
-jars: $(JARS)
+jars: $(JARS) $(LAKES)
 
 wheel: $(INSTALLER)/.installed
 	$(INSTALLER)/bin/pip wheel --quiet --no-deps --wheel-dir $(BUILD)/wheel .
@@ -154,6 +156,10 @@ $(BUILD)/queries/.unpacked: $(BUILD)/maven/.installed
 $(BUILD)/brickhouse/.copied $(BUILD)/comet/.copied: $(BUILD)/%/.copied: $(BUILD)/maven/.installed
 	$(MAVEN) -P spark-4.1 dependency:copy@$*
 	touch $@
+
+$(BUILD)/plugin-%/lake.copied: spark/pom.xml $(BUILD)/maven/.installed
+	$(MAVEN) -P spark-$* dependency:copy@lake
+	mkdir -p $(@D) && touch $@
 
 $(BUILD)/suites/.compiled: $(shell find spark/src/suites -type f) spark/pom.xml | $(BUILD)/plugin-4.1/plugin.jar
 	$(MAVEN) -P spark-4.1,suites dependency:copy-dependencies@suite-jars dependency:unpack@suite-files scala:testCompile

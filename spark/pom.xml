@@ -13,6 +13,10 @@
     <top.build>${project.basedir}/../build</top.build>
     <spark-3>src/main/spark-3,src/main/spark-before-4.1,src/main/spark-before-4.2</spark-3>
     <from-3.5>src/main/spark-from-3.4,src/main/spark-from-3.5</from-3.5>
+    <!-- A Spark for which Iceberg has no runtime is compiled against another's, and comes without. -->
+    <iceberg.spark>${spark.minor}</iceberg.spark>
+    <iceberg.version>1.12.0</iceberg.version>
+    <iceberg.runtime>iceberg-spark-runtime-${iceberg.spark}_${scala.binary}</iceberg.runtime>
   </properties>
 
   <profiles>
@@ -23,7 +27,8 @@
         <spark.version>4.3.0</spark.version>
         <scala.binary>2.13</scala.binary>
         <scala.version>2.13.18</scala.version>
-        <shims>src/main/spark-4,${from-3.5},src/main/spark-from-4.1,src/main/spark-from-4.2</shims>
+        <shims>src/main/spark-4,${from-3.5},src/main/spark-from-4.1,src/main/spark-from-4.2,src/main/spark-not-3.5-to-4.1</shims>
+        <iceberg.spark>4.1</iceberg.spark>
       </properties>
     </profile>
     <profile>
@@ -33,7 +38,8 @@
         <spark.version>4.2.1</spark.version>
         <scala.binary>2.13</scala.binary>
         <scala.version>2.13.18</scala.version>
-        <shims>src/main/spark-4,${from-3.5},src/main/spark-from-4.1,src/main/spark-from-4.2</shims>
+        <shims>src/main/spark-4,${from-3.5},src/main/spark-from-4.1,src/main/spark-from-4.2,src/main/spark-not-3.5-to-4.1</shims>
+        <iceberg.spark>4.1</iceberg.spark>
       </properties>
     </profile>
     <profile>
@@ -43,7 +49,7 @@
         <spark.version>4.1.4</spark.version>
         <scala.binary>2.13</scala.binary>
         <scala.version>2.13.17</scala.version>
-        <shims>src/main/spark-4,${from-3.5},src/main/spark-4.1,src/main/spark-from-4.1,src/main/spark-before-4.2</shims>
+        <shims>src/main/spark-4,${from-3.5},src/main/spark-4.1,src/main/spark-from-4.1,src/main/spark-before-4.2,src/main/spark-3.5-to-4.1</shims>
       </properties>
     </profile>
     <profile>
@@ -53,7 +59,7 @@
         <spark.version>4.0.5</spark.version>
         <scala.binary>2.13</scala.binary>
         <scala.version>2.13.16</scala.version>
-        <shims>src/main/spark-4,${from-3.5},src/main/spark-4.0,src/main/spark-before-4.1,src/main/spark-before-4.2</shims>
+        <shims>src/main/spark-4,${from-3.5},src/main/spark-4.0,src/main/spark-before-4.1,src/main/spark-before-4.2,src/main/spark-3.5-to-4.1</shims>
       </properties>
     </profile>
     <profile>
@@ -63,7 +69,7 @@
         <spark.version>3.5.10</spark.version>
         <scala.binary>2.12</scala.binary>
         <scala.version>2.12.18</scala.version>
-        <shims>${spark-3},src/main/spark-3.5,${from-3.5}</shims>
+        <shims>${spark-3},src/main/spark-3.5,${from-3.5},src/main/spark-3.5-to-4.1</shims>
         <maven.compiler.release>8</maven.compiler.release>
       </properties>
     </profile>
@@ -74,7 +80,8 @@
         <spark.version>3.4.4</spark.version>
         <scala.binary>2.12</scala.binary>
         <scala.version>2.12.17</scala.version>
-        <shims>${spark-3},src/main/spark-before-3.5,src/main/spark-from-3.4</shims>
+        <shims>${spark-3},src/main/spark-before-3.5,src/main/spark-from-3.4,src/main/spark-not-3.5-to-4.1</shims>
+        <iceberg.version>1.5.2</iceberg.version>
         <maven.compiler.release>8</maven.compiler.release>
       </properties>
     </profile>
@@ -85,7 +92,8 @@
         <spark.version>3.3.4</spark.version>
         <scala.binary>2.12</scala.binary>
         <scala.version>2.12.15</scala.version>
-        <shims>${spark-3},src/main/spark-before-3.5,src/main/spark-before-3.4</shims>
+        <shims>${spark-3},src/main/spark-before-3.5,src/main/spark-before-3.4,src/main/spark-not-3.5-to-4.1</shims>
+        <iceberg.version>1.6.1</iceberg.version>
         <maven.compiler.release>8</maven.compiler.release>
       </properties>
     </profile>
@@ -186,6 +194,12 @@
           <artifactId>*</artifactId>
         </exclusion>
       </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.iceberg</groupId>
+      <artifactId>${iceberg.runtime}</artifactId>
+      <version>${iceberg.version}</version>
+      <scope>provided</scope>
     </dependency>
     <!-- For the gateway and the dialect. Of the last five, the oldest release that a supported Spark has. -->
     <dependency>
@@ -301,6 +315,26 @@
               <artifact>org.apache.spark:spark-sql_2.13:4.1.4:jar:tests</artifact>
               <includes>tpch/*.sql,tpcds/*.sql</includes>
               <outputDirectory>${top.build}/queries</outputDirectory>
+            </configuration>
+          </execution>
+          <!-- What the commands come with. -->
+          <execution>
+            <id>lake</id>
+            <configuration>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.apache.iceberg</groupId>
+                  <artifactId>${iceberg.runtime}</artifactId>
+                  <version>${iceberg.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.xerial</groupId>
+                  <artifactId>sqlite-jdbc</artifactId>
+                  <version>3.55.0.0</version>
+                </artifactItem>
+              </artifactItems>
+              <stripVersion>true</stripVersion>
+              <outputDirectory>${project.basedir}/../python/stoker/jars</outputDirectory>
             </configuration>
           </execution>
           <!-- The peer in the benchmarks. -->

@@ -16,6 +16,7 @@ enum class ErrorKind : uint8_t {
   kIo = 4,
   kSeveralMatches = 5,
   kUserFunction = 6,
+  kMergedTwice = 7,
 };
 
 // A failure caused by the query, its data or its resources.

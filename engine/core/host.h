@@ -57,6 +57,9 @@ struct FileSplit {
 
   // From Spark rows of one line each to an array of the records that the line gives.
   std::function<HostResult(ByteSpan lines, MemoryPool&)> parse_lines;
+
+  // For a file of a table format, its constants and deletes, as formats/table_reader.h describes.
+  std::unique_ptr<ChunkSource> amendments;
 };
 
 class SplitSource {

@@ -3,11 +3,25 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "core/type.h"
 #include "text/utf8.h"
 
 namespace stoker {
+
+// A table format finds a field by its id, and in a file that has no ids by any of these names.
+struct TableField {
+  int32_t id = 0;
+  std::vector<std::string> names;
+};
+
+// By the number of the name in the request. Empty for files that belong to no table format.
+using TableFields = std::vector<TableField>;
+
+inline bool HaveNames(const TableFields& fields) {
+  return std::ranges::any_of(fields, [](const TableField& field) { return !field.names.empty(); });
+}
 
 // Hands out the names of a request's columns and fields while their types are walked.
 class FieldNames {
@@ -46,6 +60,17 @@ class FieldNames {
     const auto found = std::ranges::find_if(stored, matches);
     if (found == stored.end()) return {std::nullopt, case_sensitive_ || IsAscii(name)};
     return {found - stored.begin(), std::none_of(found + 1, stored.end(), matches)};
+  }
+
+  // `ids` are those of the stored fields, if the file has any.
+  static Match Find(const TableField& field, std::span<const std::string_view> stored,
+                    std::span<const std::optional<int32_t>> ids) {
+    Match match{std::nullopt, true};
+    for (size_t i = 0; i < stored.size(); ++i) {
+      if (ids.empty() ? std::ranges::count(field.names, stored[i]) == 0 : ids[i] != field.id) continue;
+      match = {i, !match.index};
+    }
+    return match;
   }
 
  private:

@@ -15,7 +15,7 @@ class FileEncoder {
   // The group has rows.
   virtual void EndGroup() = 0;
 
-  // After the last group has ended.
+  // After the last group has ended. A Parquet footer is the whole of the last write, where the host may look for it.
   virtual void WriteFooter() = 0;
 };
 

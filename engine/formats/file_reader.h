@@ -46,6 +46,9 @@ class FileReader {
 
   // At most once a batch for each column. `rows` ascend.
   virtual VectorPtr Read(int32_t column, const Selection& rows) = 0;
+
+  // How many rows of the file come before the batch, whose own follow each other.
+  virtual int64_t RowsBeforeBatch() const { throw InternalError("the format does not number its rows"); }
 };
 
 // Gives null for a split that is better left to Spark's reader. The format and its arguments outlive the reader.

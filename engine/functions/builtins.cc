@@ -44,6 +44,7 @@ void AddMomentAggregates(FunctionRegistry& registry);
 void AddNativeUdfs(FunctionRegistry& registry);
 void AddNestedText(FunctionRegistry& registry);
 void AddNumberFormats(FunctionRegistry& registry);
+void AddPartitionTransforms(FunctionRegistry& registry);
 void AddPredicates(FunctionRegistry& registry);
 void AddQuantileAggregates(FunctionRegistry& registry);
 void AddRadix(FunctionRegistry& registry);
@@ -109,6 +110,7 @@ const FunctionRegistry& BuiltinFunctions() {
     AddNativeUdfs(registry);
     AddNestedText(registry);
     AddNumberFormats(registry);
+    AddPartitionTransforms(registry);
     AddPredicates(registry);
     AddQuantileAggregates(registry);
     AddRadix(registry);

@@ -70,6 +70,14 @@ VectorPtr LeaveAllToSpark(Invocation& call) {
   return AllNull(call);
 }
 
+VectorPtr LeaveNullsToSpark(Invocation& call) {
+  const VectorPtr& values = call.arguments[0];
+  for (int32_t row = 0; values->nulls() != nullptr && row < call.rows; ++row) {
+    if (values->IsNull(row)) call.odd_rows.PushBack(row);
+  }
+  return values;
+}
+
 }  // namespace
 
 void AddChoices(FunctionRegistry& registry) {
@@ -80,6 +88,8 @@ void AddChoices(FunctionRegistry& registry) {
   registry.Add("RaiseError", [](const Signature&) {
     return Function{.kernel = LeaveAllToSpark, .can_fail = true, .order = ArgumentOrder::kAll};
   });
+  registry.Add("AssertNotNull",
+               [](const Signature&) { return Function{.kernel = LeaveNullsToSpark, .can_fail = true}; });
   // It has the null type, and is cast to that of the other branches.
   registry.Add("Cast", {TypeKind::kNull}, AllNull);
 }

@@ -14,9 +14,8 @@ namespace {
 struct Murmur3 {
   using Hash = int32_t;
 
-  static uint32_t Mix(uint32_t hash, uint32_t word) {
-    return std::rotl(hash ^ (std::rotl(word * 0xCC9E2D51, 15) * 0x1B873593), 13) * 5 + 0xE6546B64;
-  }
+  static uint32_t Scramble(uint32_t word) { return std::rotl(word * 0xCC9E2D51, 15) * 0x1B873593; }
+  static uint32_t Mix(uint32_t hash, uint32_t word) { return std::rotl(hash ^ Scramble(word), 13) * 5 + 0xE6546B64; }
 
   static Hash Finish(uint32_t hash, uint32_t length) {
     hash ^= length;
@@ -123,6 +122,15 @@ void Update(MemoryPool& pool, const VectorPtr& input, typename Hasher::Hash* has
 }
 
 }  // namespace
+
+int32_t PublishedMurmur3(std::string_view bytes) {
+  uint32_t hash = 0;
+  size_t done = 0;
+  for (; done + 4 <= bytes.size(); done += 4) hash = Murmur3::Mix(hash, Load<uint32_t>(&bytes[done]));
+  uint32_t tail = 0;
+  bytes.copy(reinterpret_cast<char*>(&tail), 4, done);
+  return Murmur3::Finish(hash ^ Murmur3::Scramble(tail), bytes.size());
+}
 
 int32_t Murmur3OfLong(int64_t value, int32_t seed) { return Murmur3::Of(value, seed); }
 

@@ -24,6 +24,7 @@ struct Methods {
 
   Method split_format{"org/stoker/jni/Split", "format", "()I"};
   Method split_text{"org/stoker/jni/Split", "text", "()Lorg/stoker/jni/ChunkSource;"};
+  Method split_amendments{"org/stoker/jni/Split", "amendments", "()Lorg/stoker/jni/ChunkSource;"};
   Method split_file{"org/stoker/jni/Split", "file", "()Lorg/stoker/jni/InputFile;"};
   Method split_start{"org/stoker/jni/Split", "start", "()J"};
   Method split_length{"org/stoker/jni/Split", "length", "()J"};
@@ -107,6 +108,7 @@ class JvmSplitSource final : public SplitSource {
     if (split == nullptr) return std::nullopt;
     const auto file = Java().split_file.Call<Object>(split);
     const auto text = Java().split_text.Call<Object>(split);
+    const auto amendments = Java().split_amendments.Call<Object>(split);
     const auto parse_lines = [this](ByteSpan lines, MemoryPool& target) {
       return ResultOf(target, Java().parse_lines.Call<Object>(source_, DirectBuffer(lines.data(), lines.size()).get()));
     };
@@ -116,7 +118,8 @@ class JvmSplitSource final : public SplitSource {
                      CopyChunk(pool, Java().partition_values.Call<Object>(split)),
                      Java().split_format.Call<jint>(split),
                      text == nullptr ? nullptr : std::make_unique<JvmChunkSource>(text),
-                     parse_lines};
+                     parse_lines,
+                     amendments == nullptr ? nullptr : std::make_unique<JvmChunkSource>(amendments)};
   }
 
   std::unique_ptr<ChunkSource> ReadWithHost() override {

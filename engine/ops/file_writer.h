@@ -13,7 +13,11 @@ struct WriterSpec {
   // Of the input's further columns. Rows with equal keys come together, and go to the same files.
   Schema key_types;
   int64_t max_file_rows = INT64_MAX;
+  int64_t max_file_bytes = INT64_MAX;
   int64_t group_bytes = 0;
+
+  // If the keys may yet be out of order, each row's are looked at. Such a row starts another file.
+  bool checks_each_key = false;
 };
 
 // Writes files one after another. Before each it outputs a row of the file's keys and a null, for which the host
@@ -29,6 +33,18 @@ class FileWriter final : public Operator {
   void Spill() override;
 
  private:
+  struct CountedFile final : OutputFile {
+    explicit CountedFile(OutputFile& target) : target(target) {}
+
+    void WriteOutput(ByteSpan more) override {
+      target.WriteOutput(more);
+      bytes += std::ssize(more);
+    }
+
+    OutputFile& target;
+    int64_t bytes = 0;
+  };
+
   // How many of the next rows belong to the current file.
   int32_t RowsForFile() const;
   Batch StartFile();
@@ -43,6 +59,7 @@ class FileWriter final : public Operator {
 
   // One row with the input's columns, of which only the keys are set. No rows between files.
   Batch keys_;
+  CountedFile file_;
   std::unique_ptr<FileEncoder> encoder_;
   int64_t bytes_before_group_ = 0;
   int64_t group_rows_ = 0;

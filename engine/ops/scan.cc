@@ -44,6 +44,7 @@ class HostReader final : public FileReader {
 Scan::Scan(OperatorContext& context, ScanSpec spec)
     : Operator(context), spec_(std::move(spec)), schema_(spec_.request.types) {
   spec_.request.calendar = &context.host;
+  schema_.erase(schema_.end() - spec_.hidden_columns, schema_.end());
   schema_.insert(schema_.end(), spec_.partition_types.begin(), spec_.partition_types.end());
   for (ExpressionPtr& conjunct : spec_.conjuncts) {
     const std::set<int32_t> columns = conjunct->traits().columns;
@@ -72,13 +73,21 @@ bool Scan::OpenNextSplit() {
   split_ = splits_->Next(pool());
   if (!split_) return false;
   partition_values_ = DecodeRows(pool(), spec_.partition_types, split_->partition_values);
-  if (split_->file != nullptr || split_->text != nullptr) {
-    const auto& [open, verifies] = spec_.formats.at(split_->format);
-    reader_ = OpenSplit(open, verifies, pool(), *split_, spec_.request, counters_, context().CancellationPoll());
-  }
+  if (split_->file != nullptr || split_->text != nullptr) reader_ = OpenFile();
   if (reader_ == nullptr)
     reader_ = std::make_unique<HostReader>(context().expressions, schema_, splits_->ReadWithHost());
   return true;
+}
+
+std::unique_ptr<FileReader> Scan::OpenFile() {
+  FileSplit& split = split_.value();
+  const ScanSpec::Format& format = spec_.formats.at(split.format);
+  const auto open = [&](const ReadRequest& request) {
+    return OpenSplit(format.open, format.verifies, pool(), split, request, counters_, context().CancellationPoll());
+  };
+  if (split.amendments == nullptr) return open(spec_.request);
+  return TableReader::Open(pool(), *split.amendments, spec_.request, spec_.delete_keys, open,
+                           context().CancellationPoll());
 }
 
 std::optional<Batch> Scan::Pull() {

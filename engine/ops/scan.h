@@ -1,7 +1,7 @@
 #pragma once
 
 #include "expr/filter_order.h"
-#include "formats/file_reader.h"
+#include "formats/table_reader.h"
 #include "ops/operator.h"
 
 namespace stoker {
@@ -18,6 +18,10 @@ struct ScanSpec {
 
   // These columns follow the file's.
   Schema partition_types;
+
+  // For a table format. The request's last columns are not output.
+  int32_t hidden_columns = 0;
+  DeleteKeys delete_keys;
 
   // None can fail.
   Expressions conjuncts;
@@ -40,6 +44,7 @@ class Scan final : public Operator {
   };
 
   bool OpenNextSplit();
+  std::unique_ptr<FileReader> OpenFile();
   Batch ReadBatch(int32_t rows);
   Selection Apply(int32_t test, Batch& batch, const Selection& alive);
   void Load(int32_t column, Batch& batch, const Selection& alive);

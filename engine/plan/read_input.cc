@@ -58,8 +58,9 @@ Stream RelationReader::ReadInput(const substrait_ReadRel* read, int32_t node) {
   context.input = stoker_Input_index(input);
   if (stoker_Input_has_files(input)) {
     ExpressionReader reader(context.pool, plan_, stream.types);
-    stream.operators.push_back(
-        std::make_unique<Scan>(context, ReadScan(context.pool, read, input, stream.types, reader)));
+    ScanSpec spec = ReadScan(context.pool, read, input, stream.types, reader);
+    stream.types.erase(stream.types.end() - spec.hidden_columns, stream.types.end());
+    stream.operators.push_back(std::make_unique<Scan>(context, std::move(spec)));
   } else {
     stream.operators.push_back(MakeSource(context, stream.types, input));
   }

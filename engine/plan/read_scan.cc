@@ -14,14 +14,24 @@ std::optional<char> CharacterOf(upb_StringView text) {
   return text.size == 0 ? std::nullopt : std::optional(text.data[0]);
 }
 
-FileFormat ReadParquet(const stoker_ParquetFormat* message) {
+TableFields ReadTableFields(const stoker_Format* format) {
+  TableFields fields;
+  for (const stoker_TableField* message : Items(stoker_Format_table_fields, format)) {
+    TableField& field = fields.emplace_back(stoker_TableField_id(message));
+    for (const upb_StringView name : Items(stoker_TableField_names, message)) field.names.emplace_back(View(name));
+  }
+  return fields;
+}
+
+FileFormat ReadParquet(const stoker_ParquetFormat* message, TableFields table_fields) {
   parquet::ReadOptions options{
       .datetimes = static_cast<parquet::RebaseMode>(stoker_ParquetFormat_datetimes(message)),
       .int96 = static_cast<parquet::RebaseMode>(stoker_ParquetFormat_int96(message)),
       .int96_zone = std::string(View(stoker_ParquetFormat_int96_zone(message))),
       .widens = stoker_ParquetFormat_widens(message),
       .struct_of_missing_fields_is_null = stoker_ParquetFormat_struct_of_missing_fields_is_null(message),
-      .ignores_missing_field_ids = stoker_ParquetFormat_ignores_missing_field_ids(message)};
+      .ignores_missing_field_ids = stoker_ParquetFormat_ignores_missing_field_ids(message),
+ .table_fields = std::move(table_fields)};
   for (const auto* field : Items(stoker_ParquetFormat_field_ids, message)) {
     options.field_ids[stoker_ParquetFormat_FieldId_name(field)] = stoker_ParquetFormat_FieldId_id(field);
   }
@@ -31,12 +41,12 @@ FileFormat ReadParquet(const stoker_ParquetFormat* message) {
   return parquet::Format(std::move(options));
 }
 
-FileFormat ReadOrc(const stoker_OrcFormat* message) {
+FileFormat ReadOrc(const stoker_OrcFormat* message, TableFields table_fields) {
   const auto positions = Items(stoker_OrcFormat_positions, message);
   return orc::Format({{positions.begin(), positions.end()},
                       stoker_OrcFormat_table_columns(message),
                       stoker_OrcFormat_by_position(message),
-                      stoker_OrcFormat_reads_as_hive(message)});
+                      stoker_OrcFormat_reads_as_hive(message), std::move(table_fields)});
 }
 
 lines::HiveDialect ReadHiveDialect(const stoker_HiveText* message) {
@@ -77,8 +87,8 @@ FileFormat ReadLines(const stoker_LineFormat* message, const Schema& types) {
 }
 
 FileFormat ReadFormat(const stoker_Format* format, const Schema& types) {
-  if (stoker_Format_has_parquet(format)) return ReadParquet(stoker_Format_parquet(format));
-  if (stoker_Format_has_orc(format)) return ReadOrc(stoker_Format_orc(format));
+  if (stoker_Format_has_parquet(format)) return ReadParquet(stoker_Format_parquet(format), ReadTableFields(format));
+  if (stoker_Format_has_orc(format)) return ReadOrc(stoker_Format_orc(format), ReadTableFields(format));
   return ReadLines(stoker_Format_lines(format), types);
 }
 
@@ -92,6 +102,13 @@ ScanSpec ReadScan(MemoryPool& pool, const substrait_ReadRel* read, const stoker_
   spec.input = stoker_Input_index(input);
   spec.partition_types.assign(types.begin() + file_columns, types.end());
   spec.conjuncts = reader.ReadConjuncts(substrait_ReadRel_filter(read));
+  if (const stoker_Files_Table* table = stoker_Files_table(files)) {
+    spec.hidden_columns = stoker_Files_Table_hidden_columns(table);
+    for (const stoker_Files_Key* key : Items(stoker_Files_Table_delete_keys, table)) {
+      const auto columns = Items(stoker_Files_Key_columns, key);
+      spec.delete_keys.emplace_back(columns.begin(), columns.end());
+    }
+  }
 
   ReadRequest& request = spec.request;
   for (const upb_StringView name : Items(substrait_NamedStruct_names, substrait_ReadRel_base_schema(read))) {

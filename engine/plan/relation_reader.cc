@@ -56,6 +56,7 @@ Stream RelationReader::ReadExtension(const substrait_ExtensionSingleRel* extensi
   if (type == "/stoker.WriteFiles") return ReadWriteFiles(extension, node);
   if (type == "/stoker.JoinFilter") return ReadJoinFilter(extension, node);
   if (type == "/stoker.Expand") return ReadExpand(extension, node);
+  if (type == "/stoker.MergeRows") return ReadMergeRows(extension, node);
   if (type == "/stoker.Generate") return ReadGenerate(extension, node);
   if (type == "/stoker.MarkEnd") return ReadMarkEnd(extension, node);
   if (type == "/stoker.EncodeBlocks") return ReadEncodeBlocks(extension, node);

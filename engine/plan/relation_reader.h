@@ -42,6 +42,7 @@ class RelationReader {
   Stream ReadWindow(const substrait_ExtensionSingleRel* extension, int32_t node);
   Stream ReadGroupLimit(const substrait_ExtensionSingleRel* extension, int32_t node);
   Stream ReadExpand(const substrait_ExtensionSingleRel* extension, int32_t node);
+  Stream ReadMergeRows(const substrait_ExtensionSingleRel* extension, int32_t node);
   Stream ReadGenerate(const substrait_ExtensionSingleRel* extension, int32_t node);
   Stream ReadMarkEnd(const substrait_ExtensionSingleRel* extension, int32_t node);
   Stream ReadEncodeBlocks(const substrait_ExtensionSingleRel* extension, int32_t node);

@@ -109,6 +109,10 @@ class TapedSplits final : public SplitSource {
       split.text =
           std::make_unique<TapedChunks>(tape_, "the text of " + name_, [real] { return std::move(real->text); });
     }
+    if (facts.has_amendments != 0) {
+      split.amendments = std::make_unique<TapedChunks>(tape_, "the amendments of " + name_,
+                                                       [real] { return std::move(real->amendments); });
+    }
     split.parse_lines = [this, real](ByteSpan lines, MemoryPool& target) {
       return PassResult(tape_, "lines of " + name_, target, [&] { return real->parse_lines(lines, target); });
     };
@@ -121,7 +125,7 @@ class TapedSplits final : public SplitSource {
 
  private:
   struct Facts {
-    int64_t start, length, format, file_size, has_text;
+    int64_t start, length, format, file_size, has_text, has_amendments;
   };
 
   Answer Fetch(MemoryPool& pool, FileSplit& split) {
@@ -130,7 +134,7 @@ class TapedSplits final : public SplitSource {
     if (!next) return std::nullopt;
     split = *std::move(next);
     const Facts facts{split.start, split.length, split.format, split.file ? split.file->size() : -1,
-                      split.text ? 1 : 0};
+                      split.text ? 1 : 0, split.amendments ? 1 : 0};
     return AnswerOf(std::span(&facts, 1));
   }
 

@@ -31,6 +31,11 @@ class Installation:
             sys.path[:0] = [str(archive) for archive in (self.home / "python" / "lib").glob("*.zip")]
 
 
+def home_folder() -> Path:
+    """Stoker's own, which may not exist yet."""
+    return Path(os.environ.get("STOKER_HOME") or Path.home() / ".stoker").resolve()
+
+
 def read_settings(file: Path) -> dict[str, str]:
     try:
         text = file.read_text(encoding="utf-8-sig")

@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING
 
 from stoker.catalog import has_catalog, own_catalog
 from stoker.errors import StokerError, reason_of
-from stoker.installation import find_spark
+from stoker.installation import find_spark, home_folder
 from stoker.interrupts import cancelled_by_interrupt
+from stoker.lake import LAKE, OFF, lake_settings
 from stoker.plugin import plugin_settings
 from stoker.script import Statement
 
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 # For a command that needs a JVM, and no cluster or tables.
 ALONE = {
     "spark.master": "local[1]",
+    LAKE: OFF,
     "spark.eventLog.enabled": "false",
     "spark.sql.catalogImplementation": "in-memory",
     "spark.ui.enabled": "false",
@@ -35,7 +37,7 @@ DERBY_IS_IN_USE = "Another instance of Derby"
 
 
 def stoker_home() -> Path:
-    home = Path(os.environ.get("STOKER_HOME") or Path.home() / ".stoker").resolve()
+    home = home_folder()
     (home / "logs").mkdir(parents=True, exist_ok=True)
     return home
 
@@ -55,7 +57,7 @@ def command_settings(chosen: Mapping[str, str]) -> dict[str, str]:
         own["spark.sql.catalogImplementation"] = "hive"
     if not has_catalog(spark, given):
         own |= own_catalog(stoker_home())
-    return own | given
+    return own | given | lake_settings(given)
 
 
 @contextmanager

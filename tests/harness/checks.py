@@ -17,6 +17,7 @@ SPARK_RELEASE = tuple(map(int, pyspark.__version__.split(".")[:2]))
 PLUMBING = re.compile(
     r"AdaptiveSparkPlan|\w+QueryStage|AQEShuffleRead|Reused\w+|Subquery\w*|Union|Coalesce|CollectLimit"
     r"|LocalTableScan|OneRowRelation|EmptyRelation|WholeStageCodegen|InputAdapter|CommandResult|DataWritingCommand"
+    r"|CommitTableFiles"
 )
 
 # Most of a small query's time is planning, on one thread.

@@ -51,7 +51,7 @@ SETTINGS = {
 }
 
 
-def compiled(*sources):
+def compiled(*sources, libraries=()):
     digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
     classes = BUILD / "probe" / f"{pyspark.__version__}-{digest[:12]}"
     classes.mkdir(parents=True, exist_ok=True)
@@ -60,7 +60,7 @@ def compiled(*sources):
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (classes / ".compiled").exists():
             javac = Path(os.environ["JAVA_HOME"], "bin", "javac") if "JAVA_HOME" in os.environ else "javac"
-            jars = os.pathsep.join([str(Path(pyspark.__file__).parent / "jars" / "*"), str(jar_path())])
+            jars = os.pathsep.join([str(Path(pyspark.__file__).parent / "jars" / "*"), *map(str, [jar_path(), *libraries])])
             subprocess.run([javac, "-proc:none", "-cp", jars, "-d", classes, *sources], check=True)
             (classes / ".compiled").touch()
     return classes

@@ -10,7 +10,8 @@ std::unique_ptr<ColumnReader> ColumnReader::Create(const Source& source, VectorP
   CheckFile(is_direct || (has_dictionary && type.is_string_or_binary()), "a column's encoding does not suit its type");
   if (type.is_nested()) return MakeNestedReader(source, std::move(wanted_keys));
   if (type.is_string_or_binary()) return MakeStringReader(source);
-  const bool is_time = type.kind == TypeKind::kDate || type.kind == TypeKind::kTimestamp;
+  const Kind kind = KindOf(source.stored());
+  const bool is_time = kind == Kind::kDate || kind == Kind::kTimestamp || kind == Kind::kInstant;
   return is_time ? MakeTimeReader(source) : MakeNumberReader(source);
 }
 

@@ -26,7 +26,7 @@ class NestedWriter final : public ColumnWriter {
     } else {
       const Entries entries = UnpackMap(pool_, values);
       WriteLengths(entries.offsets.span());
-      const Selection order = InOrderOfKeys(entries);
+      const Selection order = settings_.keeps_values ? Selection::All(entries.keys->size()) : InOrderOfKeys(entries);
       members_[0]->Write(Select(pool_, entries.keys, order));
       members_[1]->Write(Select(pool_, entries.values, order));
     }

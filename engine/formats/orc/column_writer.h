@@ -13,6 +13,7 @@ class ColumnWriter {
     HostCalendar& calendar;
     const TimeZone& zone;
     double dictionary_share;
+    bool keeps_values;
   };
 
   struct Stream {

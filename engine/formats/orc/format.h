@@ -32,6 +32,7 @@ enum class Kind : int32_t {
   kDate,
   kVarchar,
   kChar,
+  kInstant,
 };
 
 enum class StreamKind : int32_t {
@@ -52,6 +53,7 @@ enum class ColumnEncoding : int32_t { kDirect, kDictionary, kDirectV2, kDictiona
 enum class RunKind : uint8_t { kRepeat, kDirect, kPatched, kDelta };
 
 constexpr std::string_view kMagic = "ORC";
+constexpr std::string_view kUtc = "UTC";
 constexpr int32_t kJulianCalendar = 1;
 constexpr int32_t kProlepticCalendar = 2;
 constexpr int64_t kChunkHeaderBytes = 3;

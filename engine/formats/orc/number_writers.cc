@@ -36,7 +36,7 @@ class IntegerWriter final : public ColumnWriter {
  private:
   void WriteValues(const VectorPtr& given, Summary& summary) override {
     const VectorPtr values =
-        type().kind == TypeKind::kDate
+        type().kind == TypeKind::kDate && !settings_.keeps_values
             ? TimeRule{&settings_.calendar, "daysToJulian", "", kFirstCommonDay}.Apply(pool_, given)
             : given;
     int64_t* target = data_.Extend(values->size());
@@ -146,7 +146,7 @@ class TimestampWriter final : public ColumnWriter {
 
   void WriteValues(const VectorPtr& given, Summary& summary) override {
     const VectorPtr values =
-        TimeRule{&settings_.calendar, "microsToJulian", "", kFirstCommonMicros}.Apply(pool_, given);
+        settings_.keeps_values ? given : TimeRule{&settings_.calendar, "microsToJulian", "", kFirstCommonMicros}.Apply(pool_, given);
     const Reader<int64_t> micros = values->reader<int64_t>();
     int64_t* seconds = seconds_.Extend(values->size());
     int64_t* nanos = nanos_.Extend(values->size());
@@ -189,6 +189,9 @@ std::unique_ptr<ColumnWriter> MakeNumberWriter(const ColumnWriter::Settings& set
     case TypeKind::kTimestamp:
       return std::make_unique<TimestampWriter>(settings, type);
     default:
+      if (type.kind == TypeKind::kTimestampNtz && settings.keeps_values) {
+        return std::make_unique<TimestampWriter>(settings, type);
+      }
       return std::make_unique<IntegerWriter>(settings, type);
   }
 }

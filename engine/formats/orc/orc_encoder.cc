@@ -22,9 +22,9 @@ class OrcEncoder final : public FileEncoder {
         options_(options),
         codec_(kCodecs.at(options.compression)),
         compressor_(codec_ ? std::make_unique<Compressor>(pool, *codec_, options.compression_level) : nullptr),
-        zone_name_(calendar.DefaultZone()),
+        zone_name_(options.keeps_values ? kUtc : calendar.DefaultZone()),
         settings_{
-            {pool, compressor_.get(), options.block_bytes}, calendar, ZoneNamed(zone_name_), options.dictionary_share},
+            {pool, compressor_.get(), options.block_bytes}, calendar, ZoneNamed(zone_name_), options.dictionary_share, options.keeps_values},
         footer_(orc_Footer_new(arena_.ptr())) {
     output_.Write(kMagic);
   }
@@ -52,14 +52,16 @@ class OrcEncoder final : public FileEncoder {
       orc_Stream_set_column(stream, static_cast<int32_t>(column));
       orc_Stream_set_length(stream, length);
     };
-    const std::vector<FinishedColumn> columns = FinishColumns();
+    std::vector<FinishedColumn> columns = FinishColumns();
     const int64_t start = output_.position();
     for (size_t i = 0; i < columns.size(); ++i) add_stream(i, StreamKind::kRowIndex, Emit(IndexOf(columns[i])));
     const int64_t data_start = output_.position();
     for (size_t i = 0; i < columns.size(); ++i) {
       const ColumnWriter::Finished& data = columns[i].data;
+      const int64_t column_start = output_.position();
       for (const ColumnWriter::Stream& stream : data.streams)
         add_stream(i, stream.kind, stream.bytes->WriteTo(output_));
+      columns[i].stored_bytes = output_.position() - column_start;
       orc_Encoding* encoding = orc_StripeFooter_add_columns(footer, arena.ptr());
       orc_Encoding_set_kind(encoding, static_cast<int32_t>(data.encoding));
       if (data.dictionary_size > 0) orc_Encoding_set_dictionary_size(encoding, data.dictionary_size);
@@ -83,7 +85,7 @@ class OrcEncoder final : public FileEncoder {
     orc_Footer_set_writer(footer_, kJavaWriter);
     orc_Footer_set_calendar(footer_, kJulianCalendar);
     for (const auto& [type, total] : totals_) {
-      total.Fill(type, settings_.zone, orc_Footer_add_statistics(footer_, arena_.ptr()), arena_.ptr());
+      total.Fill(type, ZoneOfBounds(), orc_Footer_add_statistics(footer_, arena_.ptr()), arena_.ptr());
     }
     orc_PostScript* script = orc_PostScript_new(arena_.ptr());
     orc_PostScript_set_metadata_length(script, Emit(stripe_statistics_));
@@ -103,7 +105,10 @@ class OrcEncoder final : public FileEncoder {
     Type type;
     std::vector<Summary> groups;
     ColumnWriter::Finished data;
+    int64_t stored_bytes = 0;
   };
+
+  const TimeZone* ZoneOfBounds() const { return options_.keeps_values ? nullptr : &settings_.zone; }
 
   int64_t Emit(std::string_view bytes) { return WriteCompressed(settings_.streams, bytes, output_); }
 
@@ -128,7 +133,7 @@ class OrcEncoder final : public FileEncoder {
         for (const int64_t number : stream.bytes->PositionOf(group))
           orc_IndexEntry_add_positions(entry, number, arena.ptr());
       }
-      column.groups[group].Fill(column.type, settings_.zone, orc_IndexEntry_mutable_statistics(entry, arena.ptr()),
+      column.groups[group].Fill(column.type, ZoneOfBounds(), orc_IndexEntry_mutable_statistics(entry, arena.ptr()),
                                 arena.ptr());
     }
     return Serialize(orc_RowIndex_serialize, index);
@@ -139,9 +144,9 @@ class OrcEncoder final : public FileEncoder {
     orc_Metadata* metadata = orc_Metadata_new(arena.ptr());
     orc_StripeStatistics* stripe = orc_Metadata_add_stripes(metadata, arena.ptr());
     for (size_t i = 0; i < columns.size(); ++i) {
-      Summary summary;
+      Summary summary{.stored_bytes = columns[i].stored_bytes};
       for (const Summary& group : columns[i].groups) summary.Include(group);
-      summary.Fill(columns[i].type, settings_.zone, orc_StripeStatistics_add_columns(stripe, arena.ptr()), arena.ptr());
+      summary.Fill(columns[i].type, ZoneOfBounds(), orc_StripeStatistics_add_columns(stripe, arena.ptr()), arena.ptr());
       if (i == totals_.size()) totals_.emplace_back(columns[i].type, Summary{});
       totals_[i].second.Include(summary);
     }

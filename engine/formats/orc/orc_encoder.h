@@ -16,6 +16,9 @@ struct WriteOptions {
 
   // Strings get a dictionary if at most this share of a stripe's first group is distinct.
   double dictionary_share = 0;
+
+  // As a table format writes: times in no other calendar or zone, and maps in their own order.
+  bool keeps_values = false;
 };
 
 MakeEncoder Encoder(WriteOptions options);

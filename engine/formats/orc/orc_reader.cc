@@ -26,9 +26,12 @@ class OrcReader final : public FileReader {
     stride_ = orc_Footer_index_stride(tail_.footer());
     max_batch_rows_ = std::clamp<int64_t>(static_cast<int64_t>(kBatchBytes / BytesPerRow()), 1, kBatchRows);
     const auto stripes = Items(orc_Footer_stripes, tail_.footer());
+    const bool needs_utc = !options.table_fields.empty() && std::ranges::any_of(fields_, &Field::HasLocalTimes);
     for (size_t stripe = stripes.size(); stripe-- > 0;) {
       const int64_t offset = orc_Stripe_offset(stripes[stripe]);
-      if (offset >= split.start && offset - split.start < split.length) stripes_left_.push_back(stripe);
+      if (offset < split.start || offset - split.start >= split.length) continue;
+      if (needs_utc && Stripe(tail_, stripes[stripe]).zone() != kUtc) return false;
+      stripes_left_.push_back(stripe);
     }
     if (!MayPass(Items(orc_Footer_statistics, tail_.footer()))) {
       counters_.skipped_row_groups += std::ssize(std::exchange(stripes_left_, {}));
@@ -66,6 +69,8 @@ class OrcReader final : public FileReader {
     next_row += batch_rows_;
     return reader->Read(batch_rows_, rows);
   }
+
+  int64_t RowsBeforeBatch() const override { return rows_before_stripe_ + ranges_.first_of_batch(); }
 
  private:
   struct FieldReader {
@@ -118,10 +123,18 @@ class OrcReader final : public FileReader {
     });
   }
 
+  int64_t RowsOfNext(const orc_Stripe* stripe) const {
+    const int64_t rows = orc_Stripe_rows(stripe);
+    const int64_t total = orc_Footer_rows(tail_.footer());
+    CheckFile(rows >= 0 && rows <= total && rows_before_stripe_ <= total - rows, "a stripe is malformed");
+    return rows;
+  }
+
   void OpenStripe(size_t number) {
-    const orc_Stripe* information = Items(orc_Footer_stripes, tail_.footer())[number];
-    const int64_t rows = orc_Stripe_rows(information);
-    CheckFile(rows >= 0 && rows <= orc_Footer_rows(tail_.footer()), "a stripe is malformed");
+    const auto stripes = Items(orc_Footer_stripes, tail_.footer());
+    for (; counted_stripes_ < number; ++counted_stripes_) rows_before_stripe_ += RowsOfNext(stripes[counted_stripes_]);
+    const orc_Stripe* information = stripes[number];
+    const int64_t rows = RowsOfNext(information);
     const bool is_filtered = !request_.predicate_columns.empty();
     ranges_ = {};
     if (is_filtered && !MayPass(tail_.StatisticsOfStripe(number))) {
@@ -166,6 +179,8 @@ class OrcReader final : public FileReader {
   // The next is last.
   std::vector<size_t> stripes_left_;
   std::optional<Stripe> stripe_;
+  size_t counted_stripes_ = 0;
+  int64_t rows_before_stripe_ = 0;
   std::vector<FieldReader> readers_;
   RowRanges ranges_;
   int32_t batch_rows_ = 0;

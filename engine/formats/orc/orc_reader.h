@@ -1,5 +1,6 @@
 #pragma once
 
+#include "formats/field_names.h"
 #include "formats/file_reader.h"
 
 namespace stoker::orc {
@@ -12,6 +13,9 @@ struct ReadOptions {
 
   // Declines a file that Hive's reader may see otherwise: names and positions disagree, or the calendar is proleptic.
   bool reads_as_hive = false;
+
+  // With these, the options above do not count.
+  TableFields table_fields;
 };
 
 FileFormat Format(ReadOptions options);

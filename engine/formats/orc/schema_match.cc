@@ -1,6 +1,6 @@
 #include "formats/orc/schema_match.h"
 
-#include "formats/field_names.h"
+#include <charconv>
 
 namespace stoker::orc {
 namespace {
@@ -12,6 +12,22 @@ std::vector<std::string_view> NamesOf(const orc_Type* type) {
   std::vector<std::string_view> names;
   for (const upb_StringView name : Items(orc_Type_names, type)) names.push_back(View(name));
   return names;
+}
+
+std::optional<int32_t> IdOf(const orc_Type* type) {
+  for (const orc_Attribute* attribute : Items(orc_Type_attributes, type)) {
+    if (View(orc_Attribute_key(attribute)) != "iceberg.id") continue;
+    const std::string_view digits = View(orc_Attribute_value(attribute));
+    int32_t id = 0;
+    CheckFile(std::from_chars(digits.begin(), digits.end(), id).ec == std::errc(), "a field's id is no number");
+    return id;
+  }
+  return std::nullopt;
+}
+
+bool HasIds(const FileTail& tail) {
+  return std::ranges::any_of(Items(orc_Footer_types, tail.footer()),
+                             [](const orc_Type* type) { return IdOf(type).has_value(); });
 }
 
 bool IsTransactional(std::span<const std::string_view> names) {
@@ -71,10 +87,20 @@ bool Holds(const orc_Type* stored, Type type) {
   }
 }
 
+bool HoldsForTable(const orc_Type* stored, Type type) {
+  if (type.kind == TypeKind::kTimestamp) return KindOf(stored) == Kind::kInstant;
+  return type.kind == TypeKind::kTimestampNtz ? KindOf(stored) == Kind::kTimestamp : Holds(stored, type);
+}
+
 class Matcher {
  public:
-  Matcher(const FileTail& tail, const ReadRequest& request)
-      : tail_(tail), names_(request.names, request.case_sensitive) {}
+  Matcher(const FileTail& tail, const ReadRequest& request, const TableFields& table_fields)
+      : tail_(tail),
+        names_(request.names, request.case_sensitive),
+        table_fields_(table_fields),
+        has_ids_(is_table() && HasIds(tail)) {}
+
+  bool is_table() const { return !table_fields_.empty(); }
 
   bool is_understood() const { return is_understood_; }
 
@@ -97,30 +123,50 @@ class Matcher {
     return fields;
   }
 
+  std::vector<Field> MatchTableColumns(const Schema& types) {
+    Require(has_ids_ || HaveNames(table_fields_));
+    Require(orc_Footer_calendar(tail_.footer()) != kProlepticCalendar);
+    return MatchMembers(tail_.type(0), Type::StructOf(types));
+  }
+
  private:
   void Require(bool holds) { is_understood_ &= holds; }
 
+  std::vector<Field> MatchMembers(const orc_Type* stored, Type type) {
+    const std::span<const int32_t> columns = Items(orc_Type_children, stored);
+    const std::vector<std::string_view> names = NamesOf(stored);
+    std::vector<std::optional<int32_t>> ids;
+    for (size_t i = 0; has_ids_ && i < columns.size(); ++i) ids.push_back(IdOf(tail_.type(columns[i])));
+    std::vector<Field> members;
+    for (size_t i = 0; i < type.children().size(); ++i) {
+      const FieldNames::Match match = type.kind == TypeKind::kStruct ? FindNext(names, ids) : FieldNames::Match{i, true};
+      Require(match.is_certain);
+      members.push_back(MatchAt(columns, match.index, type.child(i)));
+    }
+    return members;
+  }
+
+  FieldNames::Match FindNext(std::span<const std::string_view> stored, std::span<const std::optional<int32_t>> ids) {
+    const size_t number = names_.position();
+    const std::string& name = names_.Take();
+    return is_table() ? FieldNames::Find(table_fields_.at(number), stored, ids) : names_.Find(name, stored);
+  }
+
   Field MatchAt(std::span<const int32_t> columns, std::optional<size_t> index, Type type) {
-    Require(!index || Holds(tail_.type(columns[*index]), type));
+    Require(!index || (is_table() ? HoldsForTable : Holds)(tail_.type(columns[*index]), type));
     if (!index || !is_understood_) {
       names_.Skip(type);
       return {type};
     }
-    Field field{type, columns[*index]};
-    if (!type.is_nested()) return field;
-    const orc_Type* stored = tail_.type(*field.column);
-    const std::vector<std::string_view> stored_names = NamesOf(stored);
-    for (size_t i = 0; i < type.children().size(); ++i) {
-      const FieldNames::Match match =
-          type.kind == TypeKind::kStruct ? names_.Find(names_.Take(), stored_names) : FieldNames::Match{i, true};
-      Require(match.is_certain);
-      field.members.push_back(MatchAt(Items(orc_Type_children, stored), match.index, type.child(i)));
-    }
+    Field field{type, columns[*index], {}, is_table()};
+    if (type.is_nested()) field.members = MatchMembers(tail_.type(columns[*index]), type);
     return field;
   }
 
   const FileTail& tail_;
   FieldNames names_;
+  const TableFields& table_fields_;
+  bool has_ids_;
   bool is_understood_ = true;
 };
 
@@ -129,15 +175,17 @@ class Matcher {
 std::optional<std::vector<Field>> MatchSchema(const FileTail& tail, const ReadRequest& request,
                                               const ReadOptions& options) {
   // Spark refuses a file that has such a type anywhere.
-  const auto is_foreign = [](const orc_Type* type) {
-    return KindOf(type) == Kind::kUnion || KindOf(type) > Kind::kChar;
+  const Kind last_known = options.table_fields.empty() ? Kind::kChar : Kind::kInstant;
+  const auto is_foreign = [=](const orc_Type* type) {
+    return KindOf(type) == Kind::kUnion || KindOf(type) > last_known;
   };
   if (KindOf(tail.type(0)) != Kind::kStruct || Items(orc_Type_children, tail.type(0)).empty() ||
       std::ranges::any_of(Items(orc_Footer_types, tail.footer()), is_foreign)) {
     return std::nullopt;
   }
-  Matcher matcher(tail, request);
-  std::vector<Field> fields = matcher.MatchColumns(request.types, options);
+  Matcher matcher(tail, request, options.table_fields);
+  std::vector<Field> fields =
+      matcher.is_table() ? matcher.MatchTableColumns(request.types) : matcher.MatchColumns(request.types, options);
   if (!matcher.is_understood()) return std::nullopt;
   return fields;
 }

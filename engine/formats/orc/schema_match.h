@@ -12,6 +12,13 @@ struct Field {
   std::optional<int32_t> column;
   std::vector<Field> members;
 
+  // As a table format takes a time: in no other calendar or zone.
+  bool is_as_stored = false;
+
+  bool HasLocalTimes() const {
+    return (column && type.kind == TypeKind::kTimestampNtz) || std::ranges::any_of(members, &Field::HasLocalTimes);
+  }
+
   void AddColumnsTo(std::set<int32_t>& columns) const {
     if (column) columns.insert(*column);
     for (const Field& member : members) member.AddColumnsTo(columns);

@@ -63,7 +63,7 @@ Bounds FromTexts(MemoryPool& pool, Type type, const orc_Texts* stored) {
 }
 
 // The bounds are local times, so they widen by what the zone's offset changes nearby, and by the rounding.
-Bounds FromTimestamps(MemoryPool& pool, const orc_Timestamps* stored, const TimeZone* zone) {
+Bounds FromTimestamps(MemoryPool& pool, Type type, const orc_Timestamps* stored, const TimeZone* zone) {
   if (stored == nullptr || zone == nullptr || !orc_Timestamps_has_min(stored) || !orc_Timestamps_has_max(stored))
     return {};
   const auto instants = [&](int64_t millis) {
@@ -75,7 +75,7 @@ Bounds FromTimestamps(MemoryPool& pool, const orc_Timestamps* stored, const Time
   const int64_t min = orc_Timestamps_min(stored);
   const int64_t max = orc_Timestamps_max(stored);
   if (min < 0 || min > max || max > kMaxOrdinaryMicros / kMicrosPerMilli) return {};
-  return IntegerBounds(pool, TypeKind::kTimestamp, instants(min).first, instants(max).second);
+  return IntegerBounds(pool, type, instants(min).first, instants(max).second);
 }
 
 Bounds BoundsOf(const FileTail& tail, const Field& field, const orc_Statistics* stored, HostCalendar* calendar) {
@@ -99,8 +99,10 @@ Bounds BoundsOf(const FileTail& tail, const Field& field, const orc_Statistics* 
       if (tail.is_from_java() && tail.writer_version() == kMisboundsDecimals) return {};
       return FromTexts(pool, field.type, orc_Statistics_decimals(stored));
     case Kind::kTimestamp:
+    case Kind::kInstant:
       if (tail.writer_version() < kHasLocalTimeBounds) return {};
-      return FromTimestamps(pool, orc_Statistics_timestamps(stored), TimeZone::Find(calendar->DefaultZone()));
+      return FromTimestamps(pool, field.type, orc_Statistics_timestamps(stored),
+                            field.is_as_stored ? &TimeZone::Utc() : TimeZone::Find(calendar->DefaultZone()));
     default:
       return {};
   }

@@ -59,6 +59,24 @@ int64_t LocalMillis(int64_t instant, const TimeZone& zone, int32_t outward) {
   return millis + int64_t{offset} * 1000;
 }
 
+void FillTimestamps(const ValueBounds& bounds, const TimeZone* zone, orc_Timestamps* timestamps) {
+  const int64_t min = IntegerOf(bounds.min());
+  const int64_t max = IntegerOf(bounds.max());
+  if (zone != nullptr) {
+    orc_Timestamps_set_min(timestamps, LocalMillis(min, *zone, -1));
+    orc_Timestamps_set_max(timestamps, LocalMillis(max, *zone, 1));
+    return;
+  }
+  // Iceberg answers min and max from these, so they are exact.
+  const auto nanos_of = [](int64_t micros) {
+    return static_cast<int32_t>(FloorModulo(micros, kMicrosPerMilli) * kNanosPerMicro + 1);
+  };
+  orc_Timestamps_set_min(timestamps, FloorDivide(min, kMicrosPerMilli));
+  orc_Timestamps_set_max(timestamps, FloorDivide(max, kMicrosPerMilli));
+  orc_Timestamps_set_min_nanos(timestamps, nanos_of(min));
+  orc_Timestamps_set_max_nanos(timestamps, nanos_of(max));
+}
+
 }  // namespace
 
 void Summary::Include(const Summary& other) {
@@ -67,11 +85,13 @@ void Summary::Include(const Summary& other) {
   bounds.Include(other.bounds);
   total += other.total;
   sum += other.sum;
+  stored_bytes += other.stored_bytes;
 }
 
-void Summary::Fill(Type type, const TimeZone& zone, orc_Statistics* statistics, upb_Arena* arena) const {
+void Summary::Fill(Type type, const TimeZone* zone, orc_Statistics* statistics, upb_Arena* arena) const {
   orc_Statistics_set_values(statistics, values);
   orc_Statistics_set_has_null(statistics, has_null);
+  if (stored_bytes > 0) orc_Statistics_set_stored_bytes(statistics, stored_bytes);
   if (type.is_nested()) return;
   if (type.kind == TypeKind::kBoolean) {
     orc_Booleans_add_trues(orc_Statistics_mutable_booleans(statistics, arena), total, arena);
@@ -86,11 +106,9 @@ void Summary::Fill(Type type, const TimeZone& zone, orc_Statistics* statistics, 
   } else if (type.kind == TypeKind::kString) {
     if (values == 0) orc_Statistics_mutable_strings(statistics, arena);
     if (values > 0) FillStrings(*this, statistics, arena);
-  } else if (type.kind == TypeKind::kTimestamp) {
+  } else if (type.kind == TypeKind::kTimestamp || (type.kind == TypeKind::kTimestampNtz && zone == nullptr)) {
     orc_Timestamps* timestamps = orc_Statistics_mutable_timestamps(statistics, arena);
-    if (values == 0) return;
-    orc_Timestamps_set_min(timestamps, LocalMillis(IntegerOf(bounds.min()), zone, -1));
-    orc_Timestamps_set_max(timestamps, LocalMillis(IntegerOf(bounds.max()), zone, 1));
+    if (values > 0) FillTimestamps(bounds, zone, timestamps);
   } else {
     const auto part = type.kind == TypeKind::kDate ? orc_Statistics_mutable_dates : orc_Statistics_mutable_integers;
     orc_Integers* integers = part(statistics, arena);

@@ -17,10 +17,13 @@ struct Summary {
   // Readers tell from it whether there is a NaN.
   double sum = 0;
 
+  // Of its streams. 0 for a row group.
+  int64_t stored_bytes = 0;
+
   void Include(const Summary& other);
 
-  // `zone` is the writer's.
-  void Fill(Type type, const TimeZone& zone, orc_Statistics* statistics, upb_Arena* arena) const;
+  // `zone` is the writer's, and null if both kinds of timestamp are stored as they are.
+  void Fill(Type type, const TimeZone* zone, orc_Statistics* statistics, upb_Arena* arena) const;
 };
 
 }  // namespace stoker::orc

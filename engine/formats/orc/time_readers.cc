@@ -12,6 +12,7 @@ namespace {
 constexpr int64_t kEndOfPlainSeconds = 2'114'380'800;
 
 VectorPtr ToSparksCalendar(const ColumnReader::Source& source, VectorPtr values) {
+  if (source.field.is_as_stored) return values;
   MemoryPool& pool = source.stripe.pool();
   const bool is_date = values->type().kind == TypeKind::kDate;
   const int64_t first_common = is_date ? kFirstCommonDay : kFirstCommonMicros;
@@ -49,8 +50,8 @@ class TimestampReader final : public ColumnReader {
         source_(source),
         seconds_(source.OpenIntegers(StreamKind::kData, true)),
         nanos_(source.OpenIntegers(StreamKind::kSecondary, false)) {
-    const std::string here = source.calendar->DefaultZone();
-    writer_name_ = source.stripe.zone().empty() ? here : source.stripe.zone();
+    const std::string here = source.field.is_as_stored ? std::string(kUtc) : source.calendar->DefaultZone();
+    writer_name_ = source.field.is_as_stored || source.stripe.zone().empty() ? here : source.stripe.zone();
     reader_zone_ = TimeZone::Find(here);
     writer_zone_ = TimeZone::Find(writer_name_);
     // Java takes a name that it does not know for UTC.

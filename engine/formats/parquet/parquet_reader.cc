@@ -83,6 +83,8 @@ class ParquetReader final : public FileReader {
     return AssembleNested(pool_, field, entries, request_.KeysOf(column));
   }
 
+  int64_t RowsBeforeBatch() const override { return groups_[next_group_ - 1].first_row + ranges_.first_of_batch(); }
+
  private:
   struct Group {
     int64_t first_row;
@@ -109,7 +111,7 @@ class ParquetReader final : public FileReader {
 
   VectorPtr RowIndexes(const Selection& rows) const {
     const MutableVectorPtr indexes = Vector::Flat(pool_, TypeKind::kLong, rows.size());
-    const int64_t first = groups_[next_group_ - 1].first_row + ranges_.first_of_batch();
+    const int64_t first = RowsBeforeBatch();
     for (int32_t i = 0; i < rows.size(); ++i) indexes->mutable_values<int64_t>()[i] = first + rows[i];
     return indexes;
   }

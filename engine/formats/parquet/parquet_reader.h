@@ -1,5 +1,6 @@
 #pragma once
 
+#include "formats/field_names.h"
 #include "formats/file_reader.h"
 
 namespace stoker::parquet {
@@ -24,6 +25,9 @@ struct ReadOptions {
 
   // The column that has each row's number within its file.
   std::optional<int32_t> row_index_column;
+
+  // A table format takes times as they are stored, whoever wrote them.
+  TableFields table_fields;
 };
 
 FileFormat Format(ReadOptions options);

@@ -12,6 +12,7 @@ std::string ZoneOf(const Footer& footer) {
 }  // namespace
 
 RebaseMode RebaseModeOf(const Footer& footer, const SchemaElement& element, const ReadOptions& options) {
+  if (!options.table_fields.empty()) return RebaseMode::kCorrected;
   const bool is_int96 = element.type == PhysicalType::kInt96;
   const auto version = footer.properties.find("org.apache.spark.version");
   if (version == footer.properties.end()) return is_int96 ? options.int96 : options.datetimes;

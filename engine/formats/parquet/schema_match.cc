@@ -40,21 +40,22 @@ class TreeBuilder {
 
 class Matcher {
  public:
-  Matcher(const ReadRequest& request, const ReadOptions& options, std::vector<Column>& columns)
-      : names_(request.names, request.case_sensitive), options_(options), columns_(columns) {}
+  Matcher(const ReadRequest& request, const ReadOptions& options, bool has_ids, std::vector<Column>& columns)
+      : names_(request.names, request.case_sensitive), options_(options), has_ids_(has_ids), columns_(columns) {}
 
   bool is_understood() const { return is_understood_; }
 
   std::vector<Field> MatchByName(const Node& group, const Schema& types) {
     std::vector<std::string_view> stored;
     stored.reserve(group.children.size());
-    for (const Node& child : group.children) stored.push_back(child.element->name);
+    std::vector<std::optional<int32_t>> ids;
+    for (const Node& child : group.children) {
+      stored.push_back(child.element->name);
+      if (has_ids_) ids.push_back(child.element->id);
+    }
     std::vector<Field> fields;
     for (size_t i = 0; i < types.size() && is_understood_; ++i) {
-      const auto id = options_.field_ids.find(names_.position());
-      const std::string& name = names_.Take();
-      const auto [child, is_certain] =
-          id == options_.field_ids.end() ? names_.Find(name, stored) : FindById(group, id->second);
+      const auto [child, is_certain] = FindNext(stored, ids);
       Require(is_certain);
       if (!child) names_.Skip(types[i]);
       fields.push_back(child ? MatchSingle(group.children[*child], types[i]) : Field{types[i]});
@@ -65,11 +66,12 @@ class Matcher {
  private:
   bool Require(bool holds) { return is_understood_ &= holds; }
 
-  static FieldNames::Match FindById(const Node& group, int32_t id) {
-    const auto has_id = [=](const Node& child) { return child.element->id == id; };
-    const auto found = std::ranges::find_if(group.children, has_id);
-    if (found == group.children.end()) return {std::nullopt, true};
-    return {found - group.children.begin(), std::ranges::count_if(group.children, has_id) == 1};
+  FieldNames::Match FindNext(std::span<const std::string_view> stored, std::span<const std::optional<int32_t>> ids) {
+    const size_t number = names_.position();
+    const std::string& name = names_.Take();
+    if (!options_.table_fields.empty()) return FieldNames::Find(options_.table_fields.at(number), stored, ids);
+    const auto id = options_.field_ids.find(number);
+    return id == options_.field_ids.end() ? names_.Find(name, stored) : FieldNames::Find({id->second}, stored, ids);
   }
 
   Field MatchSingle(const Node& node, Type type) {
@@ -95,6 +97,8 @@ class Matcher {
     Require(node.element->annotation == Annotation::kNone);
     Field field{type, first_column, node.levels.definition, {}, MatchByName(node, type.children())};
     if (columns_.size() > first_column) return field;
+    // Iceberg's releases differ in whether such a struct is null.
+    Require(options_.table_fields.empty());
     if (options_.struct_of_missing_fields_is_null) return {type};
     // Any leaf's levels say where the struct is null.
     const Node* leaf = &node;
@@ -135,6 +139,7 @@ class Matcher {
 
   FieldNames names_;
   const ReadOptions& options_;
+  bool has_ids_;
   std::vector<Column>& columns_;
   bool is_understood_ = true;
 };
@@ -144,8 +149,9 @@ class Matcher {
 std::optional<SchemaMatch> MatchSchema(const Footer& footer, const ReadRequest& request, const ReadOptions& options) {
   const bool has_ids = std::ranges::any_of(footer.schema, [](const SchemaElement& one) { return one.id.has_value(); });
   if (!options.field_ids.empty() && !has_ids && !options.ignores_missing_field_ids) return std::nullopt;
+  if (!options.table_fields.empty() && !has_ids && !HaveNames(options.table_fields)) return std::nullopt;
   SchemaMatch match;
-  Matcher matcher(request, options, match.columns);
+  Matcher matcher(request, options, has_ids, match.columns);
   match.fields = matcher.MatchByName(TreeBuilder(footer.schema).Next({}, 0), request.types);
   if (!matcher.is_understood()) return std::nullopt;
   return match;

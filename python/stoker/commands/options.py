@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from stoker.lake import LAKE
 from stoker.script import STANDARD_INPUT, Statement, read_statements, split_statements
 
 
@@ -18,6 +19,7 @@ def add_sql_options(parser: argparse.ArgumentParser) -> None:
     source.add_argument("-e", dest="sql", metavar="SQL", help="the statements")
     source.add_argument("-f", dest="file", type=Path, metavar="FILE", help="a file of statements")
     add_conf_option(parser)
+    add_lake_option(parser)
     add_define_option(parser)
 
 
@@ -27,6 +29,17 @@ def add_define_option(parser: argparse.ArgumentParser) -> None:
 
 def add_conf_option(parser: argparse.ArgumentParser) -> None:
     _add_pairs(parser, "--conf", "-c", meaning="a setting of Spark's or Stoker's")
+
+
+def add_lake_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--lake",
+        dest="conf",
+        type=lambda place: (LAKE, place),
+        action="append",
+        metavar="PLACE",
+        help="of the Iceberg catalog lake: a folder, hive, thrift://HOST:PORT, a REST catalog's URL, or off",
+    )
 
 
 def _add_pairs(parser: argparse.ArgumentParser, *flags: str, meaning: str) -> None:

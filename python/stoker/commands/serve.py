@@ -8,7 +8,7 @@ import socket
 import sys
 from pathlib import Path
 
-from stoker.commands.options import add_conf_option
+from stoker.commands.options import add_conf_option, add_lake_option
 from stoker.commands.submit import spark_submit
 from stoker.errors import StokerError
 from stoker.gateway.config import EXAMPLE, Config, read_config
@@ -37,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--no-authentication", action="store_true", help="listen beyond loopback, though anyone can then be anyone"
     )
     add_conf_option(parser)
+    add_lake_option(parser)
 
 
 def _is_loopback(host: str) -> bool:

@@ -1,4 +1,4 @@
-"""Runs spark-submit with Stoker on. It takes spark-submit's arguments."""
+"""Runs spark-submit with Stoker on. It takes spark-submit's arguments, and --lake."""
 
 import os
 import sys
@@ -6,9 +6,17 @@ from pathlib import Path
 from typing import NoReturn
 
 from stoker.installation import find_spark, read_settings
-from stoker.plugin import JARS, PLUGINS, plugin_settings
+from stoker.lake import LAKE, lake_settings
+from stoker.plugin import JARS, plugin_settings
 
 OPTIONS_WITHOUT_VALUES = ("--help", "-h", "--load-spark-defaults", "--supervise", "--verbose", "-v", "--version")
+SETTINGS_OF_OPTIONS = {
+    "--deploy-mode": "spark.submit.deployMode",
+    "--driver-class-path": "spark.driver.extraClassPath",
+    "--jars": JARS,
+    "--lake": LAKE,
+    "--packages": "spark.jars.packages",
+}
 
 
 def _split(arguments: list[str]) -> tuple[list[tuple[str, str]], int]:
@@ -33,12 +41,25 @@ def with_plugin(arguments: list[str]) -> list[str]:
     if "--properties-file" in last:
         settings |= read_settings(Path(last["--properties-file"]))
     settings |= dict(value.partition("=")[::2] for name, value in options if name in ("--conf", "-c"))
-    if "--jars" in last:
-        settings[JARS] = last["--jars"]
-    added = plugin_settings(settings) if application < len(arguments) else {}
+    settings |= {key: last[name] for name, key in SETTINGS_OF_OPTIONS.items() if name in last}
+    added = _added_to(settings, arguments[application]) if application < len(arguments) else {}
     # Of an option that is given twice, the last counts.
-    own = ["--jars", added[JARS], "--conf", f"{PLUGINS}={added[PLUGINS]}"] if added else []
-    return [*arguments[:application], *own, *arguments[application:]]
+    own = [word for key, value in added.items() for word in _option_for(key, value)]
+    return [*_without_lake(arguments[:application]), *own, *arguments[application:]]
+
+
+def _added_to(settings: dict[str, str], application: str) -> dict[str, str]:
+    plugin = plugin_settings(settings)
+    return plugin | lake_settings(settings | plugin, application) if plugin else {}
+
+
+def _option_for(key: str, value: str) -> list[str]:
+    return ["--jars", value] if key == JARS else ["--conf", f"{key}={value}"]
+
+
+def _without_lake(options: list[str]) -> list[str]:
+    pairs = zip(["", *options], options, strict=False)
+    return [word for before, word in pairs if "--lake" not in (before, word.partition("=")[0])]
 
 
 def spark_submit() -> tuple[str, dict[str, str]]:

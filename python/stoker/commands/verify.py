@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TypeVar
 
-from stoker.commands.options import add_conf_option, add_define_option
+from stoker.commands.options import add_conf_option, add_define_option, add_lake_option
 from stoker.errors import StokerError
 from stoker.jar import jar_path
 from stoker.verify import report
@@ -34,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_campaign_options(parser: argparse.ArgumentParser) -> None:
     add_conf_option(parser)
+    add_lake_option(parser)
     parser.add_argument(
         "--report", type=Path, default=Path("stoker-report"), metavar="FOLDER", help="default: stoker-report"
     )

@@ -15,7 +15,7 @@ import org.apache.xbean.asm9.{ClassReader, Type}
  * Stoker uses Spark's internals, which patch releases and vendors change. This finds out before any query would
  * whether the running Spark has all that a jar's classes refer to, and whether they implement all that it asks for.
  */
-private final class Linkage(loader: ClassLoader) {
+private final class Linkage(loader: ClassLoader, isChecked: String => Boolean) {
   import Linkage._
 
   private val known = mutable.Map.empty[String, Option[Declared]]
@@ -50,10 +50,10 @@ private final class Linkage(loader: ClassLoader) {
     else Option(loader.getResource(s"$name.class")).map(file => ofClassFile(IOUtils.toByteArray(file)))
 }
 
-private object Linkage {
+object Linkage {
 
   /** A member goes by its name and its descriptor. */
-  final case class Declared(concrete: Set[String], abstracts: Set[String], parents: Seq[String]) {
+  private final case class Declared(concrete: Set[String], abstracts: Set[String], parents: Seq[String]) {
     def has(member: String): Boolean = concrete(member) || abstracts(member)
   }
 
@@ -61,18 +61,23 @@ private object Linkage {
   private val MemberTags = 9 to 11
 
   /** The first fault, if this class is in a jar. */
-  def obstacle: Option[String] = for {
+  def obstacle: Option[String] = faultAmong(isNeededByAll)
+
+  /** The same for one package that needs Iceberg, of whose classes it may use any. */
+  def obstacleOf(folder: String): Option[String] = faultAmong(_.contains(s"/stoker/$folder/"))
+
+  private def faultAmong(isChecked: String => Boolean) = for {
     source <- Option(getClass.getProtectionDomain.getCodeSource).map(_.getLocation).filter(_.getProtocol == "file")
     file = new File(source.toURI) if file.isFile
-    fault <- firstFault(new JarFile(file))
+    fault <- firstFault(new JarFile(file), isChecked)
   } yield fault
 
-  private def firstFault(jar: JarFile) =
-    try new Linkage(getClass.getClassLoader).faultsIn(jar).headOption
+  private def firstFault(jar: JarFile, isChecked: String => Boolean) =
+    try new Linkage(getClass.getClassLoader, isChecked).faultsIn(jar).headOption
     finally jar.close()
 
-  // `stoker verify` has a plugin of its own, and a job runs without the gateway and the dialect.
-  private def isChecked(name: String) =
+  // `stoker verify` has a plugin of its own, and a job runs without the gateway, the dialect and Iceberg.
+  private def isNeededByAll(name: String) =
     name.contains("/stoker/") && !Seq(
       "/shaded/",
       "/proto/",
@@ -80,6 +85,7 @@ private object Linkage {
       "/gateway/",
       "/access/",
       "/dialect/",
+      "/iceberg/",
       "/scheduler/").exists(name.contains)
 
   private def isSparks(name: String) = name.startsWith("org/apache/spark/") && !name.contains("/stoker/")
@@ -111,7 +117,7 @@ private object Linkage {
     val buffer = new Array[Char](reader.getMaxStringLength)
     for {
       at <- (1 until reader.getItemCount).map(reader.getItem) if at > 0 && MemberTags.contains(reader.readByte(at - 1))
-      owner = reader.readClass(at, buffer) if isSparks(owner)
+      owner = reader.readClass(at, buffer) if isSparks(owner) || owner.startsWith("org/apache/iceberg/")
       member = reader.getItem(reader.readUnsignedShort(at + 2))
     } yield owner -> (reader.readUTF8(member, buffer) + reader.readUTF8(member + 2, buffer))
   }

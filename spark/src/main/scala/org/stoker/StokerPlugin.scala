@@ -7,6 +7,7 @@ import org.apache.commons.io.IOUtils
 import org.apache.spark.SparkContext
 import org.apache.spark.api.plugin.{DriverPlugin, ExecutorPlugin, PluginContext, SparkPlugin}
 import org.apache.spark.sql.execution.stoker.files.LateDeletingCommitProtocol
+import org.apache.spark.sql.execution.stoker.lake.Lake
 import org.apache.spark.sql.execution.stoker.planner.StokerExtensions
 import org.apache.spark.sql.execution.stoker.udf.{UdfLibraries, UdfLibrary}
 import org.apache.spark.sql.execution.stoker.ui.StokerTab
@@ -33,6 +34,8 @@ private class StokerDriverPlugin extends DriverPlugin {
   private var policyWatcher: Option[Timer] = None
 
   override def init(context: SparkContext, plugin: PluginContext): JavaMap[String, String] = {
+    // A job needs its tables whether or not the engine runs.
+    Lake.configure(plugin.conf(), context.hadoopConfiguration)
     obstacle(context).orElse(obstacleInPolicy(context)) match {
       case Some(reason) => warn(reason)
       case None =>

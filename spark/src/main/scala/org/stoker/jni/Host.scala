@@ -36,7 +36,8 @@ final class Split(
     val length: Long,
     val partitionValues: Chunk,
     val format: Int,
-    val text: ChunkSource)
+    val text: ChunkSource,
+    val amendments: ChunkSource)
 
 trait SplitSource {
 
@@ -80,4 +81,5 @@ object EngineException {
   val Io = 4
   val SeveralMatches = 5
   val UserFunction = 6
+  val MergedTwice = 7
 }

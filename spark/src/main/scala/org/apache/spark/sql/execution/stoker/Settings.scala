@@ -30,6 +30,9 @@ object Settings {
       "[replay](troubleshooting.md#an-internal-error)")
   val Dialect: String = define("dialect", "`spark`")(
     "`mixed` also accepts [Hive's statements](dialect.md), and `hive` gives them Hive's meaning")
+  val Lake: String = define("lake", "the commands' own", isFixedAtStart = true)(
+    "Where [the catalog `lake`](iceberg.md#the-catalog) is: a folder, `hive`, the URL of a metastore or of a REST " +
+      "catalog, or `off`")
   val Authorizer: String = define("authorizer", isFixedAtStart = true)(
     "A class that decides in place of the gateway's [rules file](access.md#another-authorizer)")
 

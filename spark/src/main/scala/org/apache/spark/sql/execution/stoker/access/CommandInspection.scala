@@ -10,6 +10,7 @@ import org.apache.spark.sql.catalyst.{FunctionIdentifier, TableIdentifier}
 import org.apache.spark.sql.connector.catalog.{CatalogPlugin, Identifier}
 import org.apache.spark.sql.execution.command._
 import org.apache.spark.sql.execution.datasources.{CreateTempViewUsing, InsertIntoHadoopFsRelationCommand}
+import org.apache.spark.sql.execution.stoker.Names
 import org.stoker.access.Privilege
 import org.stoker.access.Privilege._
 
@@ -78,6 +79,11 @@ private final class CommandInspection(guard: Guard, inspection: Inspection, comm
         if (command.expressions.exists(_.references.nonEmpty)) checkQuery(plan)
       case plan: LogicalPlan => checkQuery(plan)
       case _ => ()
+    }
+    // Iceberg's statements have a name that nothing has resolved yet.
+    for (parts <- Fields.get(command, "table").collect { case parts: Seq[_] => parts.map(_.toString) }) {
+      val (owner, table) = Names.resolve(parts, guard.session)
+      guard.require(privilege, Guard.named(owner.name, table.namespace.mkString("."), Some(table.name), None))
     }
     val isAboutDatabase = !Fields.valuesOf(command).exists(_.isInstanceOf[TableIdentifier]) && !isTemporary
     if (isAboutDatabase && command.getClass.getMethods.exists(_.getName == "databaseName")) {
@@ -192,6 +198,7 @@ private object CommandInspection {
     "(InsertInto|Truncate|Analyze|Overwrite|DeleteFrom).*" -> Insert,
     "AppendData|UpdateTable|MergeIntoTable|ReplaceData|WriteDelta" -> Insert,
     "RepairTable|.*(Add|Drop|Rename|Recover)Partitions?" -> Insert,
-    "(Alter|Comment|Create|Drop|Rename|Replace|Unset|Set(Table|View|Namespace)).*|Add(Columns|Constraint)" -> Define
+    "(Alter|Comment|Create|Drop|Rename|Replace|Unset|Set(Table|View|Namespace|Write|Identifier)).*|" +
+      "Add(Columns|Constraint|PartitionField)" -> Define
   )
 }

@@ -24,10 +24,8 @@ final class AccessDenied(reason: String) extends RuntimeException(s"[PERMISSION_
 final class Guard(val session: SparkSession, identity: Identity, authorizer: Authorizer, isShared: Boolean) {
   import Guard._
 
-  def showsDatabase(database: String): Boolean = allows(See, named(SessionCatalog, database, None, None))
-
-  def shows(database: String, table: String, column: Option[String]): Boolean =
-    allows(See, named(SessionCatalog, database, Some(table), column))
+  def shows(catalog: String, database: String, table: Option[String], column: Option[String]): Boolean =
+    allows(See, named(catalog, database, table, column))
 
   def require(privilege: Privilege, resource: Named): Unit = if (!allows(privilege, resource)) {
     val name =

@@ -7,6 +7,7 @@ import org.apache.spark.sql.catalyst.analysis.UnresolvedRelation
 import org.apache.spark.sql.catalyst.catalog.HiveTableRelation
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.plans.logical._
+import org.apache.spark.sql.connector.catalog.{Identifier, TableCatalog}
 import org.apache.spark.sql.execution.datasources.v2.{DataSourceV2Relation, FileTable}
 import org.apache.spark.sql.execution.datasources.{HadoopFsRelation, LogicalRelation}
 import org.apache.spark.sql.execution.stoker.dialect.TemporaryTables
@@ -80,6 +81,13 @@ private final class Inspection(guard: Guard) {
         checkFiles(privilege, relation)
       case relation: DataSourceV2Relation =>
         (relation.catalog, relation.identifier, relation.table) match {
+          // A table's metadata or branch, which tells of the values of any of its columns.
+          case (Some(catalog: TableCatalog), Some(name), _) if ownerOf(catalog, name).nonEmpty =>
+            val owner = ownerOf(catalog, name).get
+            val whole = Guard.named(catalog.name, owner.namespace.mkString("."), Some(owner.name), None)
+            guard.require(privilege, whole)
+            for (column <- catalog.loadTable(owner).schema.fieldNames if privilege == Select)
+              guard.require(privilege, Guard.named(whole.catalog, whole.database, whole.table, Some(column)))
           case (Some(catalog), Some(name), _) =>
             table(Guard.named(catalog.name, name.namespace.mkString("."), Some(name.name), None))
           case (_, _, files: FileTable) =>
@@ -89,6 +97,9 @@ private final class Inspection(guard: Guard) {
       case _ => if (!HoldsNoData.pattern.matcher(source.nodeName).matches) guard.requireCode(source.nodeName)
     }
   }
+
+  private def ownerOf(catalog: TableCatalog, name: Identifier): Option[Identifier] =
+    Some(name.namespace).filter(_.length > 1).map(parts => Identifier.of(parts.init, parts.last)).filter(catalog.tableExists)
 
   /** Also for a table, if an option of the query has led to other files than its own. */
   private def checkFiles(privilege: Privilege, relation: LogicalRelation): Unit =

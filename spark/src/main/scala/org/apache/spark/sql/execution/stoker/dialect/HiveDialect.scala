@@ -3,6 +3,9 @@ package org.apache.spark.sql.execution.stoker.dialect
 import java.lang.reflect.Proxy
 import java.util.Locale
 
+import scala.collection.JavaConverters._
+
+import org.apache.commons.lang3.ClassUtils
 import org.apache.spark.sql.catalyst.parser.ParserInterface
 import org.apache.spark.sql.execution.stoker.Settings
 import org.apache.spark.sql.internal.SQLConf
@@ -25,8 +28,10 @@ object HiveDialect {
   def inject(extensions: SparkSessionExtensions): Unit = {
     extensions.injectParser { (session, parser) =>
       val chain = new ParserChain(session, parser)
+      // Iceberg asks the session's parser for an interface of its own.
+      val kinds = ClassUtils.getAllInterfaces(parser.getClass).asScala.filter(classOf[ParserInterface].isAssignableFrom)
       Proxy
-        .newProxyInstance(getClass.getClassLoader, Array(classOf[ParserInterface]), chain)
+        .newProxyInstance(parser.getClass.getClassLoader, kinds.toArray, chain)
         .asInstanceOf[ParserInterface]
     }
     extensions.injectResolutionRule(_ => HiveFunctions.Resolve)

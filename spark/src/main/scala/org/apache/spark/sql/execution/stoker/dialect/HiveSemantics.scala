@@ -67,13 +67,15 @@ private[dialect] object HiveSemantics extends Rule[LogicalPlan] {
 
 /** The settings that make Spark behave as Hive does. One that the user has set stays. */
 private final class HiveDefaults(session: SparkSession) {
-  private val Values = Map(
+  private val Assignment = "spark.sql.storeAssignmentPolicy"
+
+  private val Values = Transactional.settings(session) ++ Map(
     "spark.sql.ansi.enabled" -> "false",
     "spark.sql.legacy.createHiveTableByDefault" -> "true",
     "spark.sql.legacy.timeParserPolicy" -> "LEGACY",
     "spark.sql.mapKeyDedupPolicy" -> "LAST_WIN",
     "spark.sql.sources.partitionOverwriteMode" -> "dynamic",
-    "spark.sql.storeAssignmentPolicy" -> "LEGACY"
+    Assignment -> "LEGACY"
   )
 
   private var applied = Set.empty[String]
@@ -90,5 +92,11 @@ private final class HiveDefaults(session: SparkSession) {
       applied.filter(key => conf.getConfString(key, "") == Values(key)).foreach(conf.unsetConf)
       applied = Set.empty
     }
+  }
+
+  /** Until the next statement. Spark refuses Hive's rule for a table of a connector. */
+  def assignAsAnsi(): Unit = synchronized {
+    val conf = session.sessionState.conf
+    if (applied(Assignment) && conf.getConfString(Assignment, "") == Values(Assignment)) conf.unsetConf(Assignment)
   }
 }

@@ -33,8 +33,15 @@ private final class ParserChain(session: SparkSession, parser: ParserInterface) 
     if (dialect == Spark) parse(sql)
     else {
       val text = substituted(sql)
-      HiveStatements.setting(text).fold(translate(temporaryTables.unqualified(text), dialect, parse))(parse)
+      val plan = HiveStatements.setting(text).fold(translate(temporaryTables.unqualified(text), dialect, parse))(parse)
+      if (dialect == Hive) forTableFormats(plan) else plan
     }
+  }
+
+  private def forTableFormats(parsed: LogicalPlan): LogicalPlan = {
+    val plan = Transactional.toIceberg(parsed, session)
+    if (Transactional.writesToConnector(plan, session)) defaults.assignAsAnsi()
+    plan
   }
 
   private def translate(text: SqlText, dialect: String, parse: Parse): LogicalPlan = {

@@ -5,6 +5,7 @@ import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{Attribute, Expression}
 import org.apache.spark.sql.execution.datasources.v2.{BatchScanExec, FileScan}
+import org.apache.spark.sql.execution.stoker.lake.{Iceberg, IcebergSource}
 import org.apache.spark.sql.execution.stoker.runtime.{Piece, TextLines}
 import org.apache.spark.sql.execution.{FileSourceScanExec, SparkPlan}
 import org.apache.spark.sql.types.StructType
@@ -13,12 +14,19 @@ import org.stoker.proto.Format
 /** How the engine reads the files of one format, and for text the host's part in that. */
 final case class NativeFormat(message: Format, lines: Option[TextLines] = None)
 
+/**
+ * For a table format, whose pieces each have a `TableFile`. Each delete key lists the columns by whose values rows can be
+ * deleted. Those that the scan does not output are `hidden`, and are numbered after the others.
+ */
+final case class TableDeletes(hidden: StructType, keys: Seq[Seq[Int]])
+
 /** A scan that is about to run: Spark's own, the splits of each of its partitions, and the formats that they name. */
 final case class ListedFiles(
     sparkScan: RDD[InternalRow],
     piecesOf: Partition => Seq[Piece],
     formats: Seq[NativeFormat],
-    areAllLocal: Boolean)
+    needsNoHadoopConf: Boolean,
+    table: Option[TableDeletes] = None)
 
 /** One of Spark's scans of files. That still lists, prunes, buckets and splits them. */
 trait FileSource {
@@ -55,6 +63,7 @@ object FileSource {
   def unapply(plan: SparkPlan): Option[FileSource] = plan match {
     case scan: FileSourceScanExec => Some(new RelationSource(LeanFormats.applyTo(scan)))
     case scan: BatchScanExec if scan.scan.isInstanceOf[FileScan] => Some(new BatchSource(scan))
+    case scan: BatchScanExec if Iceberg.owns(scan.scan) => Some(new IcebergSource(scan))
     // Spark may come without Hive.
     case _ if plan.getClass.getSimpleName == HiveScan => Some(new HiveSource(plan))
     case _ => None

@@ -6,14 +6,19 @@ import java.util.regex.Pattern
 import org.apache.spark.sql.catalyst.TableIdentifier
 import org.apache.spark.sql.catalyst.catalog.{CatalogTable, CatalogTableType}
 import org.apache.spark.sql.catalyst.util.CharVarcharUtils
+import org.apache.spark.sql.execution.datasources.v2.V2SessionCatalog
 import org.apache.spark.sql.execution.stoker.access.Guard
 import org.apache.spark.sql.execution.stoker.dialect.Constraints
 import org.apache.spark.sql.types.StructField
 import org.apache.spark.sql.{Row, SparkSession}
 
-/** JDBC's questions about the session's catalog. They show only what the user has some right to. */
-private final class Metadata(session: SparkSession) {
+/** JDBC's questions about the catalog that is `asked` for, or else the current one. They show only what the user has some right to. */
+private final class Metadata(session: SparkSession, asked: Option[String]) {
   private val catalog = session.sessionState.catalog
+  private val manager = session.sessionState.catalogManager
+  private val chosen = asked.filter(manager.isCatalogRegistered).fold(manager.currentCatalog)(manager.catalog)
+  private val isSparks = chosen.name == Guard.SessionCatalog
+  private val connector = new ConnectorTables(chosen)
 
   def catalogs: Result = Result.listing("TABLE_CAT string", Nil)
 
@@ -66,7 +71,7 @@ private final class Metadata(session: SparkSession) {
 
   def functions(schemaPattern: String, functionPattern: String): Result = {
     val isWanted = matcher(functionPattern)
-    val own = databases(schemaPattern).flatMap(name => catalog.externalCatalog.listFunctions(name, "*").map(name -> _))
+    val own = databases(schemaPattern).filter(_ => isSparks).flatMap(name => catalog.externalCatalog.listFunctions(name, "*").map(name -> _))
     val global = session.sessionState.functionRegistry
       .listFunction()
       .filter(_.database.forall(Set("builtin", "session")))
@@ -112,7 +117,7 @@ private final class Metadata(session: SparkSession) {
   def primaryKeys(database: String, table: String): Result = {
     val name = TableIdentifier(table, Option(database).filter(_.nonEmpty).orElse(Some(catalog.getCurrentDatabase)))
     val rows = for {
-      metadata <- if (isVisible(name, None) && catalog.tableExists(name)) Seq(catalog.getTableMetadata(name)) else Nil
+      metadata <- if (isSparks && isVisible(name, None) && catalog.tableExists(name)) Seq(catalog.getTableMetadata(name)) else Nil
       (key, columns) <- Constraints.primaryKeyOf(metadata).toSeq
       (column, index) <- columns.zipWithIndex
     } yield Row("", metadata.database, metadata.identifier.table, column, index + 1, key)
@@ -158,21 +163,26 @@ private final class Metadata(session: SparkSession) {
   }
 
   private def databases(pattern: String): Seq[String] =
-    catalog.listDatabases().filter(matcher(pattern)).filter(name => Guard.current.forall(_.showsDatabase(name))).sorted
+    (if (isSparks) catalog.listDatabases() else connector.databases)
+      .filter(matcher(pattern))
+      .filter(name => Guard.current.forall(_.shows(chosen.name, name, None, None)))
+      .sorted
 
   /** With one request to the metastore for all that match in a database. */
   private def find(schemaPattern: String, tablePattern: String): Seq[CatalogTable] = {
     val isWanted = matcher(tablePattern)
     val stored = databases(schemaPattern).flatMap { database =>
-      val names = catalog.externalCatalog.listTables(database).filter(isWanted).map(TableIdentifier(_, Some(database)))
-      catalog.getTablesByName(names.filter(isVisible(_, None))).sortBy(_.identifier.table)
+      def shown(names: Seq[String]) = names.filter(isWanted).map(TableIdentifier(_, Some(database))).filter(isVisible(_, None))
+      val own = if (isSparks) catalog.externalCatalog.listTables(database) else Nil
+      val others = if (chosen.isInstanceOf[V2SessionCatalog]) Nil else connector.namesIn(database).diff(own)
+      (catalog.getTablesByName(shown(own)) ++ shown(others).flatMap(connector.load)).sortBy(_.identifier.table)
     }
     val temporary = if (matcher(schemaPattern)("")) catalog.getTempViewNames().filter(isWanted).sorted else Nil
     temporary.map(name => catalog.getTempViewOrPermanentTableMetadata(TableIdentifier(name))) ++ stored
   }
 
   private def isVisible(table: TableIdentifier, column: Option[String]) =
-    table.database.forall(database => Guard.current.forall(_.shows(database, table.table, column)))
+    table.database.forall(database => Guard.current.forall(_.shows(chosen.name, database, Some(table.table), column)))
 
   private def databaseOf(table: CatalogTable) = table.identifier.database.getOrElse("")
   private def radixOf(known: HiveType): Any = if (known.isNumber) 10 else null

@@ -9,6 +9,7 @@ import org.apache.spark.sql.catalyst.trees.TreeNodeTag
 import org.apache.spark.sql.execution.SparkPlan
 import org.apache.spark.sql.execution.adaptive.{LogicalQueryStage, QueryStageExec}
 import org.apache.spark.sql.execution.datasources.{HadoopFsRelation, LogicalRelation}
+import org.apache.spark.sql.execution.stoker.lake.IcebergTable
 import org.apache.spark.sql.types.{DateType, IntegralType}
 
 /** Estimates the nodes of one plan, from footers and from the stages that have run. None if a table tells nothing. */
@@ -36,7 +37,8 @@ final class Estimates extends PredicateHelper {
     case LogicalQueryStage(logical, physical) =>
       ofStaged(logical, physical.find(_.isInstanceOf[QueryStageExec]).getOrElse(physical))
     case table: LogicalRelation if table.relation.isInstanceOf[HadoopFsRelation] => ofFiles(table)
-    case _: LeafNode => plan.stats.rowCount.map(_.toDouble).orElse(plan.maxRows.map(_.toDouble)).map(ofTable(plan, _))
+    case IcebergTable(table) => ofFacts(plan, table.facts, Set.empty).orElse(ofLeaf(plan))
+    case _: LeafNode => ofLeaf(plan)
     case Filter(condition, child) => of(child).map(_.filtered(condition))
     case Project(columns, child) => of(child).map(renamed(_, columns))
     case aggregate: Aggregate => of(aggregate.child).map(grouped(aggregate, _))
@@ -51,13 +53,19 @@ final class Estimates extends PredicateHelper {
     case _ => None
   }
 
-  private def ofTable(plan: LogicalPlan, rows: Double): Estimate =
-    Estimate(rows.max(1), plan.output.map(_.exprId -> ColumnFacts(rows.max(1), rows.max(1), None)).toMap)
+  private def ofLeaf(plan: LogicalPlan): Option[Estimate] =
+    plan.stats.rowCount.map(_.toDouble).orElse(plan.maxRows.map(_.toDouble)).map(_.max(1)).map { rows =>
+      Estimate(rows, plan.output.map(_.exprId -> ColumnFacts(rows, rows, None)).toMap)
+    }
 
   private def ofFiles(table: LogicalRelation): Option[Estimate] = {
     val relation = table.relation.asInstanceOf[HadoopFsRelation]
+    ofFacts(table, Footers.of(relation), relation.partitionSchema.fieldNames.toSet)
+  }
+
+  private def ofFacts(table: LogicalPlan, find: => Option[FileFacts], partitionNames: Set[String]): Option[Estimate] = {
     // Adaptive execution asks again after every stage.
-    val facts = table.getTagValue(Estimates.Facts).getOrElse(Footers.of(relation))
+    val facts = table.getTagValue(Estimates.Facts).getOrElse(find)
     table.setTagValue(Estimates.Facts, facts)
     facts.map { files =>
       val rows = files.rows.max(1)
@@ -67,8 +75,7 @@ final class Estimates extends PredicateHelper {
           files.spans.get(name).filter(_ => column.dataType.isInstanceOf[IntegralType] || column.dataType == DateType)
         // Values that take few bits cannot be many. Taking too few errs toward expecting a join to multiply rows.
         def encodable = math.pow(2, files.bitsPerValue.getOrElse(name, Estimates.UnknownBits))
-        val isPartition = relation.partitionSchema.fieldNames.contains(column.name)
-        val distinct = if (isPartition) files.partitions.toDouble else span.fold(encodable)(_.width)
+        val distinct = if (partitionNames(column.name)) files.partitions.toDouble else span.fold(encodable)(_.width)
         ColumnFacts(rows, distinct.min(rows).max(1), span)
       }
       Estimate(rows, table.output.map(column => column.exprId -> factsOf(column)).toMap)

@@ -8,6 +8,7 @@ import org.apache.spark.sql.catalyst.optimizer.JoinSelectionHelper
 import org.apache.spark.sql.catalyst.plans.Inner
 import org.apache.spark.sql.catalyst.plans.logical._
 import org.apache.spark.sql.execution.datasources.{HadoopFsRelation, LogicalRelation}
+import org.apache.spark.sql.execution.stoker.lake.IcebergTable
 import org.apache.spark.sql.execution.stoker.substrait.Lowering
 
 /**
@@ -150,9 +151,12 @@ object JoinOrder extends PlanMove[LogicalPlan]("joinOrder") with PredicateHelper
       case (table, files: HadoopFsRelation) => (table, files)
     }
 
-  private def isBucketed(plan: LogicalPlan) = filesOf(plan).exists(_._2.bucketSpec.nonEmpty)
+  private def icebergTablesOf(plan: LogicalPlan) = plan.collect { case IcebergTable(table) => table }
+
+  private def isBucketed(plan: LogicalPlan) =
+    filesOf(plan).exists(_._2.bucketSpec.nonEmpty) || icebergTablesOf(plan).exists(_.keepsGroups)
 
   private def partitionColumnsOf(plan: LogicalPlan): Seq[Attribute] = filesOf(plan).flatMap { case (table, files) =>
     table.output.filter(column => files.partitionSchema.fieldNames.contains(column.name))
-  }
+  } ++ icebergTablesOf(plan).flatMap(_.partitionColumns)
 }

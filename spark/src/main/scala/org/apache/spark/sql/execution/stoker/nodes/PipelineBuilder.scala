@@ -41,7 +41,7 @@ final class PipelineBuilder(conf: SQLConf, root: NodeMetrics)
 
   /** A native node, or a shuffle or a broadcast that one wrote. */
   def add(plan: SparkPlan): Relation = plan match {
-    case operator: StokerOperator => numbered(operator.addTo(this), operator.nodeName, operator.metrics)
+    case operator: PipelineStep => numbered(operator.addTo(this), operator.nodeName, operator.metrics)
     case _ if StokerBroadcastExchangeExec.beneath(plan).nonEmpty =>
       readBroadcast(StokerBroadcastExchangeExec.beneath(plan).get.blocks(), plan.output)
     case _ =>
@@ -114,6 +114,12 @@ final class PipelineBuilder(conf: SQLConf, root: NodeMetrics)
     val identity = if (areColumns) keyColumns.mkString(",") else UUID.randomUUID.toString
     tables += new TableRecipe((blocks.id, identity), rows, keyColumns.map(_.toLong).toArray)
     tables.size - 1
+  }
+
+  /** The number of a node that stands for nothing but the metric, to which its output rows are added. */
+  def counter(metric: SQLMetric): Int = {
+    nodes += new NodeMetrics(root.name, Map(NodeMetrics.Rows -> metric))
+    nodes.size - 1
   }
 
   private def input(source: PipelineInput): Input.Builder = {

@@ -24,10 +24,7 @@ case class StokerExpandExec(
   override protected def write(builder: PipelineBuilder): Relation = {
     val input = builder.add(child)
     val expand = Expand.newBuilder.setKeepOrder(keepsOrder)
-    for (projection <- projections) {
-      val values = projection.map(builder.expression(_, input))
-      expand.addProjections(values.foldLeft(Expand.Projection.newBuilder)(_.addColumns(_)))
-    }
+    projections.foreach(columns => expand.addProjections(builder.projection(columns, input)))
     Relation(Messages.extension(input.rel, expand.build), output)
   }
 }

@@ -55,7 +55,17 @@ trait StokerExec extends SparkPlan {
 }
 
 /** A node that is one or more operators in the pipeline of the node above it. */
-trait StokerOperator extends StokerExec {
+trait PipelineStep extends StokerExec {
+  protected def write(builder: PipelineBuilder): Relation
+
+  /** Runs the node's subqueries, and adds it to the pipeline. */
+  final def addTo(builder: PipelineBuilder): Relation = executeQuery(write(builder))
+
+  override protected def doExecute(): RDD[InternalRow] = StokerColumnarToRowExec(this).execute()
+}
+
+/** A step in the place of a node of Spark's, of whose class it is not. */
+trait StokerOperator extends PipelineStep {
 
   /**
    * The node of Spark's that computes the same from the same children. Output, partitioning and canonical form come
@@ -64,11 +74,6 @@ trait StokerOperator extends StokerExec {
   protected def sparkEquivalent: SparkPlan
 
   protected def metricKeys: Seq[String]
-
-  protected def write(builder: PipelineBuilder): Relation
-
-  /** Runs the node's subqueries, and adds it to the pipeline. */
-  final def addTo(builder: PipelineBuilder): Relation = executeQuery(write(builder))
 
   @transient protected final lazy val equivalent: SparkPlan = sparkEquivalent
 
@@ -82,6 +87,4 @@ trait StokerOperator extends StokerExec {
   override protected def doCanonicalize(): SparkPlan = equivalent.canonicalized
 
   override lazy val metrics: Map[String, SQLMetric] = NodeMetrics.create(sparkContext, metricKeys)
-
-  override protected def doExecute(): RDD[InternalRow] = StokerColumnarToRowExec(this).execute()
 }

@@ -1,7 +1,7 @@
 package org.apache.spark.sql.execution.stoker.nodes
 
 import io.substrait.proto.Rel
-import org.apache.spark.sql.catalyst.expressions.{And, Attribute, AttributeSet, Expression, Literal}
+import org.apache.spark.sql.catalyst.expressions.{And, Attribute, AttributeReference, AttributeSet, Expression, Literal}
 import org.apache.spark.sql.catalyst.util.GenericArrayData
 import org.apache.spark.sql.execution.metric.SQLMetric
 import org.apache.spark.sql.execution.stoker.SparkShim
@@ -58,7 +58,7 @@ case class StokerScanExec(
   }
 
   override lazy val metrics: Map[String, SQLMetric] =
-    scan.metrics - "scanTime" ++ NodeMetrics.create(sparkContext, metricKeys)
+    scan.metrics -- Seq("scanTime", "numSplits", "numDeletes") ++ NodeMetrics.create(sparkContext, metricKeys)
 
   override protected def write(builder: PipelineBuilder): Relation = {
     val fileColumns = source.fileColumns
@@ -68,7 +68,8 @@ case class StokerScanExec(
       column.withName(field.name).withDataType(field.dataType)
     }
     val input: Input.Builder = builder.parent(splits(listed, columns)).setFiles(describe(listed))
-    val read = builder.read(input, named ++ columns.drop(fileColumns.size))
+    val hidden = hiddenIn(listed).map(field => AttributeReference(field.name, field.dataType)())
+    val read = builder.read(input, named ++ columns.drop(fileColumns.size) ++ hidden)
 
     val fields = Relation(Rel.getDefaultInstance, columns)
     val refutable = (if (dataFilters.isEmpty) conjuncts else dataFilters).filter { filter =>
@@ -79,12 +80,18 @@ case class StokerScanExec(
     if (columns == scan.output) relation.copy(output = output) else builder.project(relation, output, output)
   }
 
+  private def hiddenIn(listed: ListedFiles) = listed.table.toList.flatMap(_.hidden)
+
   private def describe(listed: ListedFiles): Files.Builder = {
     val schema = source.fileSchema
     val files = Files.newBuilder
-      .setFileColumns(schema.size)
+      .setFileColumns(schema.size + hiddenIn(listed).size)
       .setCaseSensitive(conf.caseSensitiveAnalysis && source.formatName != "hive")
     listed.formats.foreach(format => files.addFormats(format.message))
+    for (deletes <- listed.table) {
+      val keys = deletes.keys.map(_.foldLeft(Files.Key.newBuilder)(_.addColumns(_)))
+      files.setTable(keys.foldLeft(Files.Table.newBuilder.setHiddenColumns(deletes.hidden.size))(_.addDeleteKeys(_)))
+    }
     for ((value, column) <- SparkShim.defaultsOf(schema).zipWithIndex if value != null) {
       files.addDefaults(
         Files.Constant.newBuilder.setColumn(column).setValue(Types.literal(value, schema(column).dataType)))
@@ -101,12 +108,13 @@ case class StokerScanExec(
     val lines = listed.formats.zipWithIndex.flatMap { case (format, number) => format.lines.map(number -> _) }.toMap
     // Sending it costs a short query more than its reading does. In a rehearsal, a local path may stand for another.
     val hadoopConf =
-      if (listed.areAllLocal && lines.isEmpty && Rehearsal.onDriver.isEmpty) None
+      if (listed.needsNoHadoopConf && lines.isEmpty && Rehearsal.onDriver.isEmpty) None
       else Some(session.sessionState.newHadoopConfWithOptions(source.options))
     val layout = ScanLayout(
       scan.output.map(_.dataType).toVector,
       columns.map(scan.output.indexOf(_)).toVector,
       source.fileColumns.size,
+      hiddenIn(listed).map(_.dataType).toVector,
       lines,
       hadoopConf.map(new SerializableConfiguration(_)).map(sparkContext.broadcast(_))
     )

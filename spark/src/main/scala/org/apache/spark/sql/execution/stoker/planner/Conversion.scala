@@ -195,7 +195,7 @@ object Conversion {
   }
 
   private[planner] def isNative(plan: SparkPlan): Boolean =
-    plan.isInstanceOf[StokerOperator] || StokerExchangeExec
+    plan.isInstanceOf[PipelineStep] || StokerExchangeExec
       .isReadBy(plan) || StokerBroadcastExchangeExec.beneath(plan).nonEmpty
 
   private def asNative(plan: SparkPlan): SparkPlan = if (isNative(plan)) plan else StokerRowToColumnarExec(plan)
@@ -204,7 +204,7 @@ object Conversion {
   private def asRows(plan: SparkPlan): SparkPlan = plan match {
     // Blocks would only be a detour.
     case StokerCoalesceExec(partitions, child) => CoalesceExec(partitions, asRows(child))
-    case _: StokerOperator => StokerColumnarToRowExec(plan)
+    case _: PipelineStep => StokerColumnarToRowExec(plan)
     case _ => plan
   }
 

@@ -4,8 +4,9 @@ import org.apache.spark.sql.catalyst.trees.TreeNodeTag
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.adaptive.{AdaptiveSparkPlanExec, AdaptiveSparkPlanHelper, QueryStageExec}
 import org.apache.spark.sql.execution.command.{DataWritingCommandExec, ExecutedCommandExec}
-import org.apache.spark.sql.execution.datasources.v2.LeafV2CommandExec
+import org.apache.spark.sql.execution.datasources.v2.{LeafV2CommandExec, V2TableWriteExec}
 import org.apache.spark.sql.execution.exchange.ReusedExchangeExec
+import org.apache.spark.sql.execution.stoker.TableWrites
 import org.apache.spark.sql.execution.stoker.nodes.StokerExec
 
 /** Why nodes stay in Spark, and the section of EXPLAIN that tells. */
@@ -38,9 +39,11 @@ object Fallback extends AdaptiveSparkPlanHelper {
   }
 
   /** Adaptive execution converts a stage only when it is about to run, so a plan that has not run shows nothing yet. */
-  private def previewOf(plan: SparkPlan): Option[SparkPlan] = Some(plan).collect {
+  private def previewOf(plan: SparkPlan): Option[SparkPlan] = plan match {
     case adaptive: AdaptiveSparkPlanExec if !adaptive.executedPlan.exists(hasBegun) =>
-      StokerExtensions.toNative(adaptive.executedPlan, plan.conf)
+      Some(StokerExtensions.toNative(adaptive.executedPlan, plan.conf))
+    case write: V2TableWriteExec => previewOf(write.query).map(query => write.withNewChildren(Seq(query)))
+    case _ => None
   }
 
   private def hasBegun(plan: SparkPlan) = plan.isInstanceOf[QueryStageExec] || plan.isInstanceOf[StokerExec]
@@ -59,7 +62,7 @@ object Fallback extends AdaptiveSparkPlanHelper {
         _: CollectLimitExec | _: CollectTailExec | _: ExecutedCommandExec | _: DataWritingCommandExec |
         _: LeafV2CommandExec =>
       false
-    case _ => !hasNoInput(plan)
+    case _ => !hasNoInput(plan) && !TableWrites.onlyCommits(plan)
   }
 
   /** By name, since the classes differ between Spark's versions. */

@@ -2,7 +2,7 @@ package org.apache.spark.sql.execution.stoker.planner
 
 import org.apache.spark.sql.catalyst.expressions.Expression
 import org.apache.spark.sql.execution.SparkPlan
-import org.apache.spark.sql.execution.stoker.SparkShim
+import org.apache.spark.sql.execution.stoker.{SparkShim, TableWrites}
 
 /** A node of Spark's that has a native form in only some versions. */
 trait OptionalOperator {
@@ -19,10 +19,11 @@ trait OptionalOperator {
 object OptionalOperator {
   val WriteNames: List[String] = List("WriteFiles", "write")
   val GroupLimit = "WindowGroupLimit"
+  val MergeRows = "MergeRows"
   val Python = "python"
 
   def unapply(plan: SparkPlan): Option[OptionalOperator] =
-    SparkShim.operatorFrom34(plan).orElse(SparkShim.operatorFrom35(plan))
+    SparkShim.operatorFrom34(plan).orElse(SparkShim.operatorFrom35(plan)).orElse(TableWrites.operatorOf(plan))
 
-  def allNames: Seq[String] = WriteNames ++ SparkShim.pythonOperators :+ GroupLimit :+ Python
+  def allNames: Seq[String] = WriteNames ++ SparkShim.pythonOperators :+ GroupLimit :+ MergeRows :+ Python
 }

@@ -24,6 +24,7 @@ object RowOrder {
     case aggregate: BaseAggregateExec =>
       dependsOnOrder(aggregate) || (!isNative && aggregate.requiredChildOrdering.head.nonEmpty)
     case _: Exchange | _: SortExec => false
+    case _ if plan.nodeName == OptionalOperator.MergeRows => false
     case _: TakeOrderedAndProjectExec => !isNative
     case join: SortMergeJoinExec => !isNative || merges(join)
     case _: ProjectExec | _: FilterExec | _: ExpandExec | _: GenerateExec | _: UnionExec | _: CoalesceExec =>

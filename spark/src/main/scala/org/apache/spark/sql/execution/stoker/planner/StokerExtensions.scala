@@ -10,7 +10,7 @@ import org.apache.spark.sql.execution.stoker.dialect.HiveDialect
 import org.apache.spark.sql.execution.stoker.moves.{JoinFilters, JoinOrder, SmallSorts}
 import org.apache.spark.sql.execution.stoker.udf.{NativeUdf, ReplaceHiveFunctions, UdfLibraries}
 import org.apache.spark.sql.execution.stoker.ui.StokerConverted
-import org.apache.spark.sql.execution.stoker.{Settings, SparkShim}
+import org.apache.spark.sql.execution.stoker.{Settings, SparkShim, TableWrites}
 import org.apache.spark.sql.execution.{ColumnarRule, SparkPlan}
 import org.apache.spark.sql.internal.SQLConf
 
@@ -33,6 +33,7 @@ class StokerExtensions extends (SparkSessionExtensions => Unit) {
     extensions.injectOptimizerRule(_ => ReplaceHiveFunctions)
     SparkShim.injectRulesFrom34(extensions)
     SparkShim.injectRulesFrom35(extensions)
+    TableWrites.inject(extensions)
     extensions.injectPreCBORule(_ => JoinOrder)
     extensions.injectQueryStagePrepRule(_ => SmallSorts)
     extensions.injectQueryStagePrepRule(_ => JoinFilters)

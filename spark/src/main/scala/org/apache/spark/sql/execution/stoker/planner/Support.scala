@@ -3,6 +3,7 @@ package org.apache.spark.sql.execution.stoker.planner
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate.{AggregateExpression, ApproximatePercentile}
 import org.apache.spark.sql.catalyst.plans.physical._
+import org.apache.spark.sql.catalyst.trees.TreeNodeTag
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.adaptive.QueryStageExec
 import org.apache.spark.sql.execution.aggregate._
@@ -10,6 +11,7 @@ import org.apache.spark.sql.execution.columnar.{DefaultCachedBatchSerializer, In
 import org.apache.spark.sql.execution.exchange.{BroadcastExchangeExec, ShuffleExchangeExec}
 import org.apache.spark.sql.execution.joins._
 import org.apache.spark.sql.execution.stoker.files.FileSource
+import org.apache.spark.sql.execution.stoker.lake.Iceberg
 import org.apache.spark.sql.execution.stoker.nodes.StokerHashJoin
 import org.apache.spark.sql.execution.stoker.substrait.{AggregateLowering, Lowering, Types}
 import org.apache.spark.sql.execution.stoker.{Disabled, Settings}
@@ -21,7 +23,7 @@ import org.apache.spark.sql.types.DecimalType
 final class Support(conf: SQLConf, disabled: Disabled, lowering: Lowering) {
 
   def obstacle(plan: SparkPlan): Option[String] = Support.namesOf(plan) match {
-    case Nil => Some("Stoker has no such operator")
+    case Nil => plan.getTagValue(Support.Obstacle).orElse(Some("Stoker has no such operator"))
     case names =>
       names
         .find(disabled.contains)
@@ -145,10 +147,14 @@ final class Support(conf: SQLConf, disabled: Disabled, lowering: Lowering) {
 }
 
 object Support {
+
+  /** Why the planner has not put a node of Stoker's in this one's place. */
+  val Obstacle: TreeNodeTag[String] = TreeNodeTag[String]("stoker.obstacle")
+
   private val MaxBufferColumns = 10000
   private val Scan = "scan"
   private val Scans =
-    Seq("FileSourceScan", "BatchScan", FileSource.HiveScan, "parquet", "orc", "csv", "json", "text", "hive")
+    Seq("FileSourceScan", "BatchScan", FileSource.HiveScan, "parquet", "orc", "csv", "json", "text", "hive", Iceberg.Name)
 
   private val Operators: Seq[(Class[_], Seq[String])] = Seq(
     classOf[RangeExec] -> Nil,

@@ -7,7 +7,6 @@ import java.nio.file.{InvalidPathException, Paths}
 import scala.collection.JavaConverters._
 
 import org.apache.hadoop.conf.Configuration
-import org.apache.hadoop.fs.LocalFileSystem
 import org.apache.spark.broadcast.Broadcast
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
@@ -25,16 +24,17 @@ import org.stoker.jni._
  * A split of one of Spark's scans. Its partition values are those of all the columns that are constant within it.
  * It has no `format` if only Spark can read it. Spark's scan reads it as the partition `alone`.
  */
-final case class Piece(file: PartitionedFile, format: Option[Int], alone: Partition)
+final case class Piece(file: PartitionedFile, format: Option[Int], alone: Partition, table: Option[TableFile] = None)
 
 /**
  * What the tasks of a scan need. Spark's rows have the `types`, and the engine's have them in the given `order`, the
- * file's columns first. `lines` has an entry for each format that is text.
+ * file's columns first. `lines` has an entry for each format that is text. A table format's `hidden` columns follow.
  */
 final case class ScanLayout(
     types: Seq[DataType],
     order: Seq[Int],
     fileColumns: Int,
+    hidden: Seq[DataType],
     lines: Map[Int, TextLines],
     hadoopConf: Option[Broadcast[SerializableConfiguration]])
 
@@ -81,7 +81,8 @@ final class FileSplitRDD(sparkScan: RDD[InternalRow], piecesOf: Partition => Seq
         current.file.length,
         values.take(),
         current.format.getOrElse(0),
-        text.orNull)
+        text.orNull,
+        current.table.map(TableFile.amendmentsOf(_, types.toSeq ++ layout.hidden)).orNull)
     }
 
     override def readWithHost(): ChunkSource = {
@@ -124,12 +125,9 @@ final class FileSplitRDD(sparkScan: RDD[InternalRow], piecesOf: Partition => Seq
         val path = SparkShim.pathOf(current.file)
         layout.lines.get(format).filter(_.needsDecoding(path, hadoopConf)) match {
           case Some(lines) => text = lines.decode(current.file, hadoopConf)
+          case None if current.table.nonEmpty => open = current.table.map(_.open())
           case None if layout.hadoopConf.isEmpty => open = Some(new LocalFile(Paths.get(path.toUri.getPath)))
-          case None =>
-            open = Some(path.getFileSystem(hadoopConf) match {
-              case local: LocalFileSystem => new LocalFile(local.pathToFile(path).toPath)
-              case _ => new HadoopFile(path, hadoopConf)
-            })
+          case None => open = Some(OpenFile(path, hadoopConf))
         }
       } catch {
         case _: IOException | _: InvalidPathException =>

@@ -1,6 +1,6 @@
 package org.apache.spark.sql.execution.stoker.runtime
 
-import java.io.{EOFException, IOException}
+import java.io.{Closeable, EOFException, IOException}
 import java.nio.ByteBuffer
 import java.nio.channels.FileChannel
 import java.nio.file.{Files, Path => LocalPath}
@@ -10,11 +10,11 @@ import java.util.zip.CRC32
 import scala.collection.mutable
 
 import org.apache.hadoop.conf.Configuration
-import org.apache.hadoop.fs.{ChecksumException, Path}
+import org.apache.hadoop.fs.{ChecksumException, FSDataInputStream, LocalFileSystem, Path}
 import org.apache.spark.util.ThreadUtils
 import org.stoker.jni.InputFile
 
-private abstract class OpenFile extends InputFile with AutoCloseable {
+abstract class OpenFile extends InputFile with AutoCloseable {
   var failure: Option[IOException] = None
   var bytesRead = 0L
 
@@ -31,12 +31,27 @@ private abstract class OpenFile extends InputFile with AutoCloseable {
   }
 }
 
-/** A file on any Hadoop file system. It reads ahead on other threads, since each read may wait for the network. */
-private final class HadoopFile(path: Path, conf: Configuration) extends OpenFile {
-  import HadoopFile._
+object OpenFile {
+  def apply(path: Path, conf: Configuration): OpenFile = path.getFileSystem(conf) match {
+    case local: LocalFileSystem => new LocalFile(local.pathToFile(path).toPath)
+    case system =>
+      new RemoteFile(system.getFileStatus(path).getLen) {
+        override protected val stream: FSDataInputStream = system.open(path)
+        override protected def readFully(offset: Long, bytes: Array[Byte], count: Int): Unit =
+          stream.readFully(offset, bytes, 0, count)
+      }
+  }
+}
 
-  private val length = path.getFileSystem(conf).getFileStatus(path).getLen
-  private val stream = path.getFileSystem(conf).open(path)
+/** It reads ahead on other threads, since each read may wait for the network. */
+abstract class RemoteFile(length: Long) extends OpenFile {
+  import RemoteFile._
+
+  protected def stream: Closeable
+
+  /** Called from several threads at once. */
+  protected def readFully(offset: Long, bytes: Array[Byte], count: Int): Unit
+
   private val staging = new Array[Byte](256 * 1024)
   private val ahead = mutable.LinkedHashMap.empty[Long, Ahead]
 
@@ -55,7 +70,7 @@ private final class HadoopFile(path: Path, conf: Configuration) extends OpenFile
       size,
       Readers.submit { () =>
         val bytes = new Array[Byte](size.toInt)
-        stream.readFully(offset, bytes)
+        readFully(offset, bytes, bytes.length)
         bytes
       })
   }
@@ -70,13 +85,13 @@ private final class HadoopFile(path: Path, conf: Configuration) extends OpenFile
     }
     while (target.hasRemaining) {
       val count = target.remaining.min(staging.length)
-      stream.readFully(offset + target.position(), staging, 0, count)
+      readFully(offset + target.position(), staging, count)
       target.put(staging, 0, count)
     }
   }
 }
 
-private object HadoopFile {
+private object RemoteFile {
   private val MaxBytesAhead = 8L * 1024 * 1024
   private val Readers = ThreadUtils.newDaemonCachedThreadPool("stoker-prefetch", 32)
 

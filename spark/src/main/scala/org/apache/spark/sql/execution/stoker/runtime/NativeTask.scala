@@ -11,7 +11,7 @@ import scala.collection.mutable
 import org.apache.spark.internal.config
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow
 import org.apache.spark.sql.errors.QueryExecutionErrors
-import org.apache.spark.sql.execution.stoker.{Settings, SparkShim}
+import org.apache.spark.sql.execution.stoker.{Settings, SparkShim, TableWrites}
 import org.apache.spark.{SparkEnv, SparkException, TaskContext, TaskKilledException}
 import org.stoker.jni._
 
@@ -137,6 +137,7 @@ final class NativeTask(
       source.flatMap(_.explain(failure)).getOrElse(new IOException(failure.getMessage))
     case EngineException.SeveralMatches =>
       SparkShim.severalRowsInSubquery
+    case EngineException.MergedTwice => TableWrites.mergedTwice
     case EngineException.UserFunction =>
       val (name, reason) = failure.getMessage.span(_ != ':')
       QueryExecutionErrors.failedExecuteUserDefinedFunctionError(name, "", "", new RuntimeException(reason.drop(2)))

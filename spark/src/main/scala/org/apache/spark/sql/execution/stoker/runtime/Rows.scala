@@ -6,7 +6,7 @@ import java.util.Arrays
 import scala.util.control.NonFatal
 
 import org.apache.spark.sql.catalyst.InternalRow
-import org.apache.spark.sql.catalyst.expressions.{UnsafeProjection, UnsafeRow}
+import org.apache.spark.sql.catalyst.expressions.{InterpretedUnsafeProjection, Literal, UnsafeProjection, UnsafeRow}
 import org.apache.spark.sql.types.DataType
 import org.apache.spark.unsafe.Platform
 import org.stoker.jni.{Chunk, ChunkSource}
@@ -45,6 +45,10 @@ final class RowWriter {
 object RowWriter {
   private val MaxRows = 4096
   private val MaxBytes = 512 * 1024
+
+  /** Of one row, for which no code is generated. */
+  def runOf(values: Seq[Literal]): Array[Byte] =
+    new RowWriter().append(InterpretedUnsafeProjection.createProjection(values)(InternalRow.empty)).takeBytes()
 }
 
 /** Copies each run to the heap, so that no row that Spark holds can point at freed memory. */

@@ -63,6 +63,14 @@ object Lowered {
   // Spark's interpreter and generated code may differ in these. Other calls stay as they are, and can be shared.
   private val DependOnEvaluator = Set(Bridge, "Slice", "Levenshtein")
 
+  /** Wraps what Spark evaluates for each part that can fail. */
+  def raisingThrough(wrap: Expression => Expression)(lowered: Lowered): Lowered = lowered match {
+    case Lambda(parameters, body) => Lambda(parameters, raisingThrough(wrap)(body))
+    case call: Call if call.canFail =>
+      call.copy(arguments = call.arguments.map(raisingThrough(wrap)), onHost = call.onHost.map(wrap))
+    case _ => lowered
+  }
+
   /** For what is beneath an expression that has no generated code. */
   def interpreted(lowered: Lowered): Lowered = lowered match {
     case Lambda(parameters, body) => Lambda(parameters, interpreted(body))
@@ -141,7 +149,13 @@ final class Lowering(val disabled: Disabled) {
   }
 
   private def lowerOperands(parent: Expression, operands: Seq[Expression]): List[Lowered] =
-    operands.toList.map(lower).map(if (parent.isInstanceOf[CodegenFallback]) interpreted else identity)
+    operands.toList.map(lower).map {
+      case operand if parent.isInstanceOf[CodegenFallback] => interpreted(operand)
+      case operand if parent.nodeName == "CheckOverflowInTableInsert" =>
+        val column = Shape.fieldsOf(parent)("columnName").toString
+        raisingThrough(BeneathInsertedCast(_, operand.dataType, parent.dataType, column))(operand)
+      case operand => operand
+    }
 
   private def native(expression: Expression): Option[Lowered] =
     Shape.of(expression).filter(isAllowed(expression, _)).flatMap { case shape @ Shape(name, operands, options) =>

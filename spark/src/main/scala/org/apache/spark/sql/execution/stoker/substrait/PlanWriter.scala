@@ -8,7 +8,7 @@ import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.execution.ExecSubqueryExpression
 import org.apache.spark.sql.execution.stoker.runtime.HostExpression
 import org.apache.spark.sql.types.BooleanType
-import org.stoker.proto.{AggregateOptions, Input}
+import org.stoker.proto.{AggregateOptions, Expand, Input}
 
 /** A relation, and the attributes that its fields stand for. */
 final case class Relation(rel: Rel, output: Seq[Attribute]) {
@@ -51,6 +51,9 @@ class PlanWriter(val lowering: Lowering) {
     val call = Messages.call(anchorOf("Conjunction"), conjuncts.map(expression(_, input)), BooleanType, Map.empty)
     Rex.newBuilder.setScalarFunction(call).build
   }
+
+  def projection(columns: Seq[Expression], input: Relation): Expand.Projection.Builder =
+    columns.map(expression(_, input)).foldLeft(Expand.Projection.newBuilder)(_.addColumns(_))
 
   def filter(input: Relation, conjuncts: Seq[Expression]): Relation = {
     val filter = FilterRel.newBuilder.setInput(input.rel).setCondition(conjunction(conjuncts, input))

@@ -35,7 +35,8 @@ object Shape extends Shapes {
   ).map(_.shapes).reduce(_.orElse(_))
 
   def of(expression: Expression): Option[Shape] =
-    if (isSparks(expression)) special.applyOrElse(expression, (other: Expression) => Some(standard(other))) else None
+    if (isSparks(expression)) special.applyOrElse(expression, (other: Expression) => Some(standard(other)))
+    else IcebergShapes.of(expression)
 
   override def shapes: PartialFunction[Expression, Option[Shape]] = { case set @ InSet(child, values) =>
     Some(Shape(set.nodeName, child +: values.toSeq.map(Literal(_, child.dataType)), Map.empty))

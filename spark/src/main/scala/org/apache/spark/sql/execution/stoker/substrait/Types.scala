@@ -2,8 +2,7 @@ package org.apache.spark.sql.execution.stoker.substrait
 
 import com.google.protobuf.ByteString
 import io.substrait.proto.{Expression => Rex, Type}
-import org.apache.spark.sql.catalyst.InternalRow
-import org.apache.spark.sql.catalyst.expressions.{InterpretedUnsafeProjection, Literal}
+import org.apache.spark.sql.catalyst.expressions.Literal
 import org.apache.spark.sql.execution.stoker.runtime.RowWriter
 import org.apache.spark.sql.types._
 import org.apache.spark.unsafe.types.UTF8String
@@ -123,10 +122,9 @@ object Types {
   }
 
   private def rowLiteral(value: Any, dataType: DataType): Rex = {
-    val row = InterpretedUnsafeProjection.createProjection(Seq(Literal(value, dataType)))(InternalRow.empty)
-    val run = new RowWriter().append(row).take()
+    val run = RowWriter.runOf(Seq(Literal(value, dataType)))
     val bytes =
-      Rex.newBuilder.setLiteral(Rex.Literal.newBuilder.setBinary(ByteString.copyFrom(run.bytes, 0, run.length)))
+      Rex.newBuilder.setLiteral(Rex.Literal.newBuilder.setBinary(ByteString.copyFrom(run)))
     Rex.newBuilder.setCast(Rex.Cast.newBuilder.setType(toSubstrait(dataType)).setInput(bytes)).build
   }
 

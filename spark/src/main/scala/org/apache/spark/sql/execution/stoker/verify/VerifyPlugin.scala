@@ -6,6 +6,7 @@ import java.util.{Collections, Map => JavaMap}
 import org.apache.spark.api.plugin.{DriverPlugin, ExecutorPlugin, PluginContext, SparkPlugin}
 import org.apache.spark.sql.SparkSessionExtensions
 import org.apache.spark.sql.execution.stoker.Settings
+import org.apache.spark.sql.execution.stoker.lake.Lake
 import org.apache.spark.{SparkContext, TaskContext}
 
 /** Makes an application one run of `stoker verify`, with or without Stoker's own plugin. */
@@ -32,6 +33,7 @@ private class VerifyDriverPlugin extends DriverPlugin {
 
   override def init(context: SparkContext, plugin: PluginContext): JavaMap[String, String] = {
     rehearsal = Rehearsal.begin(plugin.conf(), context.hadoopConfiguration)
+    Lake.configure(plugin.conf(), context.hadoopConfiguration)
     Settings.append(plugin.conf(), "spark.sql.extensions", classOf[VerifyExtensions].getName)
     // Its files would go to the scratch folder.
     plugin.conf().set("spark.eventLog.enabled", "false")

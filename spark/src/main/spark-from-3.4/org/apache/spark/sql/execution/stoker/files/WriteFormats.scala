@@ -60,8 +60,8 @@ object WriteFormats {
   )
 
   // Spark shifts the INT96 of any other writer by the session's zone, if it is asked to correct Impala's.
-  private val CreatedBy = "parquet-mr compatible Stoker version 1 (build native)"
-  private val DefaultZstdLevel = 3
+  val CreatedBy = "parquet-mr compatible Stoker version 1 (build native)"
+  val DefaultZstdLevel = 3
 
   def nameOf(write: WriteFilesExec): String =
     DataSourceScan.Formats.getOrElse(write.fileFormat.getClass, write.fileFormat.toString)
@@ -89,6 +89,11 @@ object WriteFormats {
   /** `hadoopConf` is that of the job, which the format has prepared. */
   def describe(write: WriteFilesExec, schema: StructType, hadoopConf: Configuration): WriteFiles.Builder =
     if (nameOf(write) == "parquet") parquet(schema, hadoopConf, write.conf) else orc(schema, hadoopConf)
+
+  def orcOptions(hadoopConf: Configuration): WriteFiles.Orc.Builder = WriteFiles.Orc.newBuilder
+    .setBlockBytes(OrcConf.BUFFER_SIZE.getLong(hadoopConf).max(1024).min(4 * 1024 * 1024).toInt)
+    .setIndexStride(OrcConf.ROW_INDEX_STRIDE.getLong(hadoopConf).toInt)
+    .setDictionaryShare(OrcConf.DICTIONARY_KEY_SIZE_THRESHOLD.getDouble(hadoopConf))
 
   private def parquetObstacle(write: WriteFilesExec, hadoopConf: Configuration): Option[String] = {
     val codec = new ParquetOptions(write.options, write.conf).compressionCodecClassName
@@ -159,12 +164,8 @@ object WriteFormats {
       .addMetadataBuilder()
       .setName(SPARK_VERSION_METADATA_KEY)
       .setValue(org.apache.orc.protobuf.ByteString.copyFromUtf8(SPARK_VERSION_SHORT))
-    val format = WriteFiles.Orc.newBuilder
-      .setBlockBytes(OrcConf.BUFFER_SIZE.getLong(hadoopConf).max(1024).min(4 * 1024 * 1024).toInt)
-      .setIndexStride(OrcConf.ROW_INDEX_STRIDE.getLong(hadoopConf).toInt)
-      .setDictionaryShare(OrcConf.DICTIONARY_KEY_SIZE_THRESHOLD.getDouble(hadoopConf))
     WriteFiles.newBuilder
-      .setOrc(format)
+      .setOrc(orcOptions(hadoopConf))
       .setFooter(ByteString.copyFrom(footer.build.toByteArray))
       .setGroupBytes(OrcConf.STRIPE_SIZE.getLong(hadoopConf))
       .setCompression(OrcCodecs.indexWhere(_.name == OrcConf.COMPRESS.getString(hadoopConf).toUpperCase(Locale.ROOT)))

@@ -1,0 +1,166 @@
+"""What the commands come with, and what a job's own settings do to that."""
+
+import os
+import signal
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from zipfile import ZipFile
+
+import pytest
+from pyiceberg.catalog.hive import HiveCatalog
+from stoker.commands.submit import with_plugin
+from stoker.errors import StokerError
+from stoker.lake import LAKE, lake_settings
+
+from tests.formats.tables import data_files, is_stokers
+from tests.harness.checks import SPARK_RELEASE
+from tests.harness.jvm import Spark
+from tests.harness.waiting import wait_until
+from tests.lake.servers import metastore, rest_catalog
+from tests.lake.tables import python_table, settings_for
+
+CREATE_AND_MERGE = """
+CREATE TABLE lake.db.t USING iceberg AS SELECT id, 'old' AS state FROM range(3);
+MERGE INTO lake.db.t t USING (SELECT id FROM range(2, 4)) s ON t.id = s.id
+WHEN MATCHED THEN UPDATE SET state = 'changed' WHEN NOT MATCHED THEN INSERT (id, state) VALUES (s.id, 'new');
+SELECT * FROM lake.db.t ORDER BY id"""
+MERGED = "id,state\n0,old\n1,old\n2,changed\n3,new\n"
+
+
+def sql(command, statements, *options):
+    result = command("sql", "--format", "csv", *options, "-e", statements)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def test_transactions_need_no_setting(stoker):
+    assert sql(stoker, CREATE_AND_MERGE) == MERGED
+    lake = stoker.folder / "home" / "lake"
+    assert python_table(lake, "db.t").scan().to_arrow().num_rows == 4
+    assert {is_stokers(path) for path in data_files(lake / "db" / "t" / "data")} == {SPARK_RELEASE >= (3, 5)}
+
+
+@pytest.mark.long
+def test_submitted_job_has_the_lake_beside_its_own_catalog(stoker):
+    job = stoker.write(
+        "job.py",
+        """
+from pyspark.sql import SparkSession
+spark = (SparkSession.builder.config("spark.sql.extensions", "")
+  .config("spark.sql.catalog.own", "org.apache.iceberg.spark.SparkCatalog")
+  .config("spark.sql.catalog.own.type", "hadoop").config("spark.sql.catalog.own.warehouse", "own").getOrCreate())
+spark.range(5).writeTo("own.db.t").create()
+spark.table("own.db.t").writeTo("lake.db.t").create()
+spark.sql("ALTER TABLE lake.db.t CREATE TAG first")
+print(spark.sql("SELECT sum(id) FROM lake.db.t VERSION AS OF 'first'").first()[0])
+""",
+    )
+    result = stoker("submit", "--lake", "elsewhere", job)
+    assert result.stdout.splitlines()[-1:] == ["10"], result.stderr
+    assert list(python_table(stoker.folder / "elsewhere", "db.t").refs()) == ["first", "main"]
+
+
+@pytest.mark.long
+def test_processes_write_at_once_and_lose_no_update(stoker):
+    sql(stoker, "CREATE TABLE lake.db.t USING iceberg AS SELECT 0 AS hits")
+    statements = "UPDATE lake.db.t SET hits = hits + 1; SELECT 'done' AS state;" * 8
+    with ThreadPoolExecutor(3) as threads:
+        results = list(threads.map(lambda _: stoker("sql", "-e", statements), range(3)))
+    refusals = [result.stderr for result in results if result.returncode != 0]
+    assert 0 < len(refusals) < 3
+    assert all("conflicting files" in text or "Missing required files" in text for text in refusals), refusals
+    done = sum(result.stdout.count("done") for result in results)
+    assert sql(stoker, "SELECT * FROM lake.db.t") == f"hits\n{done}\n"
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("made", ["data", "metadata"])
+def test_killed_write_leaves_the_last_snapshot(stoker, made):
+    sql(stoker, "CREATE TABLE lake.db.t USING iceberg AS SELECT id, 0 AS round FROM range(3000000)")
+    folder = stoker.folder / "home" / "lake" / "db" / "t" / made
+    before = len(list(folder.iterdir()))
+    command = [stoker.program, "sql", "-e", "UPDATE lake.db.t SET round = round + 1;" * 50]
+    with subprocess.Popen(command, env=stoker.environment, cwd=stoker.folder, start_new_session=True) as writer:
+        wait_until(lambda: len(list(folder.iterdir())) > before)
+        os.killpg(writer.pid, signal.SIGKILL)
+    check = "SELECT count(DISTINCT id) ids, count(*) n, count(DISTINCT round) rounds FROM lake.db.t"
+    assert sql(stoker, f"{check}; DELETE FROM lake.db.t WHERE id > 0; {check}").split() == [
+        *["ids,n,rounds", "3000000,3000000,1"],
+        *["ids,n,rounds", "1,1,1"],
+    ]
+
+
+def test_entry_in_a_metastore_names_hives_classes(stoker):
+    with metastore(stoker.folder) as url:
+        assert sql(stoker, "CREATE DATABASE lake.db;" + CREATE_AND_MERGE, "--lake", url) == MERGED
+        with HiveCatalog("hive", uri=url)._client as client:
+            entry = client.get_table("db", "t")
+    named = [entry.parameters["storage_handler"], entry.sd.serdeInfo.serializationLib]
+    assert [*named, entry.sd.inputFormat, entry.sd.outputFormat] == [
+        f"org.apache.iceberg.mr.hive.HiveIceberg{kind}"
+        for kind in ["StorageHandler", "SerDe", "InputFormat", "OutputFormat"]
+    ]
+
+
+@pytest.mark.long
+def test_rest_catalog(stoker):
+    with rest_catalog(stoker.folder) as url:
+        assert sql(stoker, CREATE_AND_MERGE, "--lake", url) == MERGED
+    assert data_files(stoker.folder / "warehouse" / "db" / "t" / "data")
+
+
+@pytest.mark.long
+def test_database_named_lake_keeps_its_name(stoker):
+    statements = "CREATE DATABASE spark_catalog.lake; CREATE TABLE lake.t USING parquet AS SELECT 1 AS id"
+    sql(stoker, statements)
+    assert sql(stoker, "SELECT * FROM lake.t") == "id\n1\n"
+    assert not (stoker.folder / "home" / "lake").exists()
+
+
+@pytest.mark.long
+def test_jobs_own_catalog_named_lake_wins(tmp_path):
+    own = {"": "org.apache.iceberg.spark.SparkCatalog", ".type": "hadoop", ".warehouse": str(tmp_path / "own")}
+    settings = settings_for(tmp_path / "unused") | {f"spark.sql.catalog.lake{key}": value for key, value in own.items()}
+    with Spark(tmp_path, settings) as spark:
+        spark.session().execute("CREATE TABLE lake.db.t USING iceberg AS SELECT 1 AS id")
+    assert ((tmp_path / "own" / "db" / "t").exists(), (tmp_path / "unused").exists()) == (True, False)
+
+
+@pytest.mark.long
+def test_job_without_iceberg_is_told_why_there_is_no_lake(tmp_path):
+    with Spark(tmp_path, {LAKE: str(tmp_path / "lake")}) as spark:
+        assert "the job has no Iceberg runtime" in spark.session().run("SELECT * FROM lake.db.t").failure.message
+        assert spark.session().run("SELECT sum(id) FROM range(4)").rows == [[6]]
+
+
+def has_bundled_runtime(settings, application=""):
+    return "/jars/iceberg-spark-runtime" in lake_settings(settings, application).get("spark.jars", "")
+
+
+def test_jobs_own_iceberg_wins(tmp_path):
+    fat, plain = tmp_path / "my job.jar", tmp_path / "plain.jar"
+    for path, entry in [(fat, "org/apache/iceberg/Table.class"), (plain, "Job.class")]:
+        with ZipFile(path, "w") as jar:
+            jar.writestr(entry, "")
+    catalog = {"spark.sql.catalog.own": "org.apache.iceberg.spark.SparkCatalog"}
+    assert has_bundled_runtime({"spark.jars": str(plain)} | catalog, str(plain))
+    assert has_bundled_runtime({}, "hdfs:///job.jar")
+    assert not has_bundled_runtime(catalog, "hdfs:///job.jar")
+    assert not has_bundled_runtime({}, str(fat))
+    assert not has_bundled_runtime({"spark.jars": f"{plain}, {fat.as_uri()}"})
+    assert not has_bundled_runtime({"spark.driver.extraClassPath": f"/etc:{tmp_path}/*"})
+    assert not has_bundled_runtime({"spark.jars.packages": "org.apache.iceberg:iceberg-spark-runtime-3.5_2.12:1.9.2"})
+    assert not has_bundled_runtime({LAKE: " OFF "})
+
+
+@pytest.mark.parametrize("option", [["--lake", "thrift://a:1"], ["--lake=thrift://a:1"]])
+def test_submit_takes_the_lake_among_sparks_options(option):
+    arguments = with_plugin(["--name", "x", *option, "job.py", "--lake", "its own"])
+    assert arguments[:3] == ["--name", "x", "--jars"]
+    assert arguments[-4:] == [f"{LAKE}=thrift://a:1", "job.py", "--lake", "its own"]
+
+
+@pytest.mark.parametrize("place", ["s3://bucket/lake", "metastore:9083"])
+def test_place_of_another_kind_is_refused(place):
+    with pytest.raises(StokerError, match=f"thrift://HOST:PORT.* not {place}"):
+        lake_settings({LAKE: place})
