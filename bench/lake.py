@@ -1,4 +1,4 @@
-"""Times TPC-H on Iceberg tables against the same files as plain Parquet, and MERGE against stock Spark."""
+"""Times TPC-H on Iceberg tables against plain Parquet, and MERGE against stock Spark."""
 
 import argparse
 import os
@@ -40,14 +40,17 @@ def time_tpch(args: argparse.Namespace, folder: str) -> bool:
         plain, iceberg = (open_lake(stack, STOKER, args, folder) for _ in range(2))
         for name, path in tables_of("tpch", args.scale).items():
             iceberg(f"CREATE TABLE lake.tpch.{name} USING iceberg AS SELECT * FROM parquet.`{path}`")
-            plain(f"CREATE TEMP VIEW {name} USING parquet OPTIONS (path '{Path(folder, 'tpch', name, 'data')}')")
+            files = path if args.generated_files else Path(folder, "tpch", name, "data")
+            plain(f"CREATE TEMP VIEW {name} USING parquet OPTIONS (path '{files}')")
         iceberg("USE lake.tpch")
         rows, is_right = [], True
         for name, sql in queries_of("tpch").items():
             turns = [(plain(sql), iceberg(sql)) for _ in range(args.runs + 1)]
             is_right &= same_answer(turns[0][0].rows, turns[0][1].rows, is_exact=True)
             is_right &= "No operator is left to Spark" in iceberg(f"EXPLAIN {sql}").rows[0][0]
-            rows.append((name, *(statistics.median(run.seconds for run in runs[1:]) for runs in zip(*turns, strict=True))))
+            rows.append(
+                (name, *(statistics.median(run.seconds for run in runs[1:]) for runs in zip(*turns, strict=True)))
+            )
     rows.append(("total", sum(row[1] for row in rows), sum(row[2] for row in rows)))
     print(tabulate([(*row, row[2] / row[1]) for row in rows], ["", "Parquet", "Iceberg", "Ratio"], floatfmt=".2f"))
     return is_right
@@ -61,7 +64,9 @@ def time_merge(args: argparse.Namespace, folder: str) -> bool:
         sides[STOKER](f"CREATE TABLE lake.merge.changes USING iceberg AS {changes}")
         for mode in ("copy-on-write", "merge-on-read"):
             table, orders = f"lake.merge.{mode.replace('-', '_')}", ORDERS.format(seed=1, range=f"0, {args.rows}, 1, 8")
-            sides[STOKER](f"CREATE TABLE {table} USING iceberg TBLPROPERTIES ('write.merge.mode' = '{mode}') AS {orders}")
+            sides[STOKER](
+                f"CREATE TABLE {table} USING iceberg TBLPROPERTIES ('write.merge.mode' = '{mode}') AS {orders}"
+            )
             [(first,)] = sides[STOKER](f"SELECT snapshot_id FROM {table}.snapshots").rows
             seconds: dict[str, list[float]] = {side: [] for side in sides}
             checksums = set()
@@ -82,6 +87,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     parser.add_argument("--only", choices=parts, help="one of the two")
     parser.add_argument("--scale", type=float, default=5, help="of TPC-H")
+    parser.add_argument("--generated-files", action="store_true", help="as plain Parquet, not the tables' own files")
     parser.add_argument("--rows", type=int, default=20_000_000, help="of the table that is merged into")
     parser.add_argument("--runs", type=int, default=3, help="timed runs, of which the median counts")
     parser.add_argument("--cores", type=int, default=len(os.sched_getaffinity(0)), help="for each side")

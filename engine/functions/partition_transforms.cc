@@ -59,7 +59,8 @@ int32_t YearsTo(int32_t date) { return ToCivil(date).year - 1970; }
 int32_t MonthsTo(int32_t date) { return 12 * YearsTo(date) + ToCivil(date).month - 1; }
 int32_t DaysTo(int32_t date) { return date; }
 
-void AddOfTimestamps(FunctionRegistry& registry, const std::string& name, const std::function<int32_t(int64_t)>& units) {
+void AddOfTimestamps(FunctionRegistry& registry, const std::string& name,
+                     const std::function<int32_t(int64_t)>& units) {
   const auto transform = [=](int64_t micros) -> Outcome<int32_t> {
     // Before 1970, Iceberg counts the last microsecond of a unit's first second toward the unit before.
     if (micros < 0 && FloorModulo(micros, kMicrosPerHour) == kMicrosPerSecond - 1) return kAskSpark;
@@ -81,7 +82,8 @@ void AddOfDecimals(FunctionRegistry& registry, const std::string& name, const Ke
 
 void AddPartitionTransforms(FunctionRegistry& registry) {
   using enum TypeKind;
-  for (const TypeKind kind : {kInt, kDate}) registry.Add("Iceberg.bucket", {kind, kInt}, Bucket(HashOfInteger<int32_t>));
+  for (const TypeKind kind : {kInt, kDate})
+    registry.Add("Iceberg.bucket", {kind, kInt}, Bucket(HashOfInteger<int32_t>));
   for (const TypeKind kind : {kLong, kTimestamp, kTimestampNtz}) {
     registry.Add("Iceberg.bucket", {kind, kInt}, Bucket(HashOfInteger<int64_t>));
   }

@@ -6,7 +6,8 @@
 
 namespace stoker {
 
-FileWriter::FileWriter(OperatorContext& context, WriterSpec spec) : Operator(context), spec_(std::move(spec)), file_(context.host) {
+FileWriter::FileWriter(OperatorContext& context, WriterSpec spec)
+    : Operator(context), spec_(std::move(spec)), file_(context.host) {
   for (int32_t key = 0; key < std::ssize(spec_.key_types); ++key) key_columns_.push_back({spec_.columns + key});
 }
 
@@ -41,7 +42,8 @@ int32_t FileWriter::RowsForFile() const {
   const auto rows = std::views::iota(0, most);
   const auto has_keys = [&](int32_t row) { return CompareRows(key_columns_, keys_, 0, rest_, row) == 0; };
   const bool checks_each = spec_.checks_each_key && !key_columns_.empty();
-  const auto end = checks_each ? std::ranges::find_if_not(rows, has_keys) : std::ranges::partition_point(rows, has_keys);
+  const auto end =
+      checks_each ? std::ranges::find_if_not(rows, has_keys) : std::ranges::partition_point(rows, has_keys);
   return static_cast<int32_t>(end - rows.begin());
 }
 

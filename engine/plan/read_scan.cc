@@ -31,7 +31,7 @@ FileFormat ReadParquet(const stoker_ParquetFormat* message, TableFields table_fi
       .widens = stoker_ParquetFormat_widens(message),
       .struct_of_missing_fields_is_null = stoker_ParquetFormat_struct_of_missing_fields_is_null(message),
       .ignores_missing_field_ids = stoker_ParquetFormat_ignores_missing_field_ids(message),
- .table_fields = std::move(table_fields)};
+      .table_fields = std::move(table_fields)};
   for (const auto* field : Items(stoker_ParquetFormat_field_ids, message)) {
     options.field_ids[stoker_ParquetFormat_FieldId_name(field)] = stoker_ParquetFormat_FieldId_id(field);
   }
@@ -46,7 +46,8 @@ FileFormat ReadOrc(const stoker_OrcFormat* message, TableFields table_fields) {
   return orc::Format({{positions.begin(), positions.end()},
                       stoker_OrcFormat_table_columns(message),
                       stoker_OrcFormat_by_position(message),
-                      stoker_OrcFormat_reads_as_hive(message), std::move(table_fields)});
+                      stoker_OrcFormat_reads_as_hive(message),
+                      std::move(table_fields)});
 }
 
 lines::HiveDialect ReadHiveDialect(const stoker_HiveText* message) {

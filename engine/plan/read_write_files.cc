@@ -13,7 +13,7 @@ MakeEncoder ReadEncoder(const stoker_WriteFiles* write, const Schema& types) {
   if (const auto* orc = stoker_WriteFiles_orc(write)) {
     return orc::Encoder({types, footer, compression, level, stoker_WriteFiles_Orc_block_bytes(orc),
                          stoker_WriteFiles_Orc_index_stride(orc), stoker_WriteFiles_Orc_dictionary_share(orc),
- stoker_WriteFiles_has_table(write)});
+                         stoker_WriteFiles_has_table(write)});
   }
   const auto* parquet = stoker_WriteFiles_parquet(write);
   parquet::WriteOptions options{

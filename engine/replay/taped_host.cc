@@ -133,7 +133,8 @@ class TapedSplits final : public SplitSource {
     std::optional<FileSplit> next = source_->Next(pool);
     if (!next) return std::nullopt;
     split = *std::move(next);
-    const Facts facts{split.start, split.length, split.format, split.file ? split.file->size() : -1,
+    const Facts facts{split.start,        split.length,
+                      split.format,       split.file ? split.file->size() : -1,
                       split.text ? 1 : 0, split.amendments ? 1 : 0};
     return AnswerOf(std::span(&facts, 1));
   }

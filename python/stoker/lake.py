@@ -43,7 +43,9 @@ def _place_of(text: str) -> str:
     if SERVED.fullmatch(text):
         return text
     if re.match(r"[\w.-]+:", text):
-        raise StokerError(f"The lake should be a local folder, hive, thrift://HOST:PORT, a URL of HTTP or off, not {text}")
+        raise StokerError(
+            f"The lake should be a local folder, hive, thrift://HOST:PORT, a URL of HTTP or off, not {text}"
+        )
     return str(Path(text).expanduser().resolve())
 
 

@@ -51,7 +51,14 @@ def test_a_job_runs_natively_and_keeps_its_jars(stoker, program, arguments):
 def test_submit_adds_to_the_options_before_the_application(tmp_path, monkeypatch, options, jars, plugins):
     monkeypatch.chdir(tmp_path)
     Path("job.conf").write_text("spark.jars = c.jar \n# A comment\nspark.plugins\tQ", "utf-8-sig", newline="\r\n")
-    added = ["--jars", jars + jar_path().as_uri(), "--conf", f"spark.plugins={plugins}{PLUGIN}", "--conf", f"{LAKE}=off"]
+    added = [
+        "--jars",
+        jars + jar_path().as_uri(),
+        "--conf",
+        f"spark.plugins={plugins}{PLUGIN}",
+        "--conf",
+        f"{LAKE}=off",
+    ]
     changed = with_plugin([*options, "--lake", "off", "job.py", "--jars", "x"])
     assert changed == [*options, *added, "job.py", "--jars", "x"]
 

@@ -9,18 +9,19 @@ from TCLIService.ttypes import TFetchOrientation, TFetchResultsReq, TGetColumnsR
 
 from tests.gateway.serving import IN_MEMORY, Gateway, eventually, rows_of
 from tests.harness.jvm import jar_of
+from tests.lake.tables import HAS_ICEBERG
 
 RULES = """
 [[allow]]
 users = ["owner"]
 privileges = ["select", "insert", "define"]
-databases = ["*"]
+databases = ["*", "lake.*"]
 paths = ["/"]
 
 [[allow]]
 groups = ["analysts"]
 privileges = ["select"]
-tables = ["hr.people", "hr.texts"]
+tables = ["hr.people", "hr.texts", "lake.hr.people"]
 columns = ["id", "name"]
 
 [[allow]]
@@ -32,7 +33,7 @@ paths = ["FOLDER/open"]
 [[allow]]
 users = ["*"]
 privileges = ["select", "insert", "define"]
-databases = ["{user}_db"]
+databases = ["{user}_db", "lake.{user}_db"]
 paths = ["FOLDER/{user}"]
 
 [[deny]]
@@ -256,14 +257,49 @@ def test_newer_syntax_is_no_way_around(run, sql):
         run(sql)
 
 
-def test_metadata_shows_only_what_may_be_used(gateway):
+def columns_shown(gateway, catalog):
     with closing(gateway.connect("analyst")) as connection:
-        asked = TGetColumnsReq(connection.sessionHandle, None, "%", "p%", "%")
+        asked = TGetColumnsReq(connection.sessionHandle, catalog, "%", "p%", "%")
         request = TFetchResultsReq(
             connection.client.GetColumns(asked).operationHandle, TFetchOrientation.FETCH_NEXT, 99
         )
-        columns = connection.client.FetchResults(request).results.columns
-    assert columns[3].stringVal.values == ["id", "name", "id", "team", "total"]
+        return connection.client.FetchResults(request).results.columns[3].stringVal.values
+
+
+def test_metadata_shows_only_what_may_be_used(gateway):
+    assert columns_shown(gateway, None) == ["id", "name", "id", "team", "total"]
+
+
+@pytest.mark.skipif(not HAS_ICEBERG, reason="Iceberg has no runtime for this Spark")
+@pytest.mark.needs_spark(3, 5)
+def test_rules_hold_in_the_lake(gateway, run):
+    with closing(gateway.connect("owner")) as connection:
+        rows_of(
+            connection, "CREATE TABLE lake.hr.people AS SELECT * FROM hr.people", "CREATE TABLE lake.hr.pay (n INT)"
+        )
+    assert columns_shown(gateway, "lake") == ["id", "name"]
+    merge = "MERGE INTO lake.analyst_db.t t USING lake.hr.people s ON t.id = s.id WHEN MATCHED THEN UPDATE SET id = "
+    run(f"CREATE TABLE lake.analyst_db.t AS SELECT id FROM lake.hr.people; {merge} length(s.name)")
+    run("ALTER TABLE lake.analyst_db.t CREATE TAG merged; ALTER TABLE lake.analyst_db.t WRITE ORDERED BY id")
+    assert run("SELECT sum(id), (SELECT count(*) FROM lake.analyst_db.t.snapshots) FROM lake.analyst_db.t") == [(6, 2)]
+    for sql in [
+        "SELECT salary FROM lake.hr.people VERSION AS OF 'main'",
+        "SELECT salary FROM lake.hr.people.branch_main",
+        "SELECT upper_bounds FROM lake.hr.people.files",
+        f"{merge} s.salary",
+        "UPDATE lake.analyst_db.t SET id = 0 WHERE id IN (SELECT salary FROM lake.hr.people)",
+        "UPDATE lake.hr.people SET name = ''",
+        "DELETE FROM lake.hr.people WHERE id = 1",
+        "INSERT INTO lake.hr.pay VALUES (1)",
+        "ALTER TABLE lake.hr.people CREATE BRANCH mine",
+        "USE lake.hr; ALTER TABLE people ADD PARTITION FIELD id",
+        "ALTER TABLE lake.analyst_db.t RENAME TO hr.t",
+        "ALTER TABLE lake.analyst_db.t SET TBLPROPERTIES ('write.data.path' = 'FOLDER/people')",
+        "CALL lake.system.expire_snapshots('hr.people')",
+        "DROP TABLE lake.hr.pay",
+    ]:
+        with pytest.raises(hive.OperationalError, match="PERMISSION_DENIED"):
+            run(sql)
 
 
 def test_a_denial_is_audited_and_a_changed_file_counts_at_once(gateway, run):

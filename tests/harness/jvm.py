@@ -60,7 +60,9 @@ def compiled(*sources, libraries=()):
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (classes / ".compiled").exists():
             javac = Path(os.environ["JAVA_HOME"], "bin", "javac") if "JAVA_HOME" in os.environ else "javac"
-            jars = os.pathsep.join([str(Path(pyspark.__file__).parent / "jars" / "*"), *map(str, [jar_path(), *libraries])])
+            jars = os.pathsep.join(
+                [str(Path(pyspark.__file__).parent / "jars" / "*"), *map(str, [jar_path(), *libraries])]
+            )
             subprocess.run([javac, "-proc:none", "-cp", jars, "-d", classes, *sources], check=True)
             (classes / ".compiled").touch()
     return classes

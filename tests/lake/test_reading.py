@@ -175,8 +175,10 @@ def test_files_of_a_migrated_table_are_found_by_name(session, tmp_path, form):
     for shop in (1, 2):
         query = "SELECT id, named_struct('x', id, 'y', 'y') s, date'1500-03-01' + int(id) AS day FROM range(9)"
         write(session.stock, form, tmp_path / f"shop={shop}", query)
-    session.execute(f"CREATE TABLE {table} (id long, s struct<x: long, y: string>, day date, shop int) "
-                    "USING iceberg PARTITIONED BY (shop)")
+    session.execute(
+        f"CREATE TABLE {table} (id long, s struct<x: long, y: string>, day date, shop int) "
+        "USING iceberg PARTITIONED BY (shop)"
+    )
     session.stock.execute(f"CALL lake.system.add_files('{table}', '`{form}`.`{tmp_path}`')")
     session.execute(f"ALTER TABLE {table} RENAME COLUMN s.x TO was_x")
     assert len(assert_read(session, f"SELECT * FROM {table} WHERE shop = 2 OR id = 0").rows) == 10
@@ -224,5 +226,7 @@ def test_partition_transforms_as_functions(session, tmp_path):
     calls = [f"lake.system.{name}, c{column})" for name, columns in keys.items() for column in columns]
     calls += [f"lake.system.{unit}({value})" for unit in ["years", "months", "days"] for value in ["c12", "c13"]]
     assert_read(session, f"SELECT {', '.join(calls)}, lake.system.hours(c13) FROM source")
-    edges = "SELECT timestamp_micros((id div 3 - 30) * 3600000000 + array(-1, 0, 999999)[int(id % 3)]) t FROM range(180)"
+    edges = (
+        "SELECT timestamp_micros((id div 3 - 30) * 3600000000 + array(-1, 0, 999999)[int(id % 3)]) t FROM range(180)"
+    )
     assert_same(session, f"SELECT lake.system.hours(t), lake.system.days(t), lake.system.years(t) FROM ({edges})")

@@ -178,7 +178,9 @@ def test_null_in_a_required_column_is_refused(session):
     table = new_name()
     session.execute(f"CREATE TABLE {table} (id long NOT NULL) USING iceberg")
     assert_native(session.run(f"INSERT INTO {table} SELECT nullif(id, 9) FROM range(5)"))
-    stock, native = (side.run(f"INSERT INTO {table} SELECT nullif(id, 3) FROM range(5)") for side in (session.stock, session))
+    stock, native = (
+        side.run(f"INSERT INTO {table} SELECT nullif(id, 3) FROM range(5)") for side in (session.stock, session)
+    )
     assert native.failure.error_class == stock.failure.error_class
     assert session.run(f"SELECT count(*) FROM {table}").rows == [[5]]
 

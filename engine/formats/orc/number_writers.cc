@@ -146,7 +146,9 @@ class TimestampWriter final : public ColumnWriter {
 
   void WriteValues(const VectorPtr& given, Summary& summary) override {
     const VectorPtr values =
-        settings_.keeps_values ? given : TimeRule{&settings_.calendar, "microsToJulian", "", kFirstCommonMicros}.Apply(pool_, given);
+        settings_.keeps_values
+            ? given
+            : TimeRule{&settings_.calendar, "microsToJulian", "", kFirstCommonMicros}.Apply(pool_, given);
     const Reader<int64_t> micros = values->reader<int64_t>();
     int64_t* seconds = seconds_.Extend(values->size());
     int64_t* nanos = nanos_.Extend(values->size());

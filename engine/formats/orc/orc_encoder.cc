@@ -23,8 +23,11 @@ class OrcEncoder final : public FileEncoder {
         codec_(kCodecs.at(options.compression)),
         compressor_(codec_ ? std::make_unique<Compressor>(pool, *codec_, options.compression_level) : nullptr),
         zone_name_(options.keeps_values ? kUtc : calendar.DefaultZone()),
-        settings_{
-            {pool, compressor_.get(), options.block_bytes}, calendar, ZoneNamed(zone_name_), options.dictionary_share, options.keeps_values},
+        settings_{{pool, compressor_.get(), options.block_bytes},
+                  calendar,
+                  ZoneNamed(zone_name_),
+                  options.dictionary_share,
+                  options.keeps_values},
         footer_(orc_Footer_new(arena_.ptr())) {
     output_.Write(kMagic);
   }

@@ -139,7 +139,8 @@ class Matcher {
     for (size_t i = 0; has_ids_ && i < columns.size(); ++i) ids.push_back(IdOf(tail_.type(columns[i])));
     std::vector<Field> members;
     for (size_t i = 0; i < type.children().size(); ++i) {
-      const FieldNames::Match match = type.kind == TypeKind::kStruct ? FindNext(names, ids) : FieldNames::Match{i, true};
+      const FieldNames::Match match =
+          type.kind == TypeKind::kStruct ? FindNext(names, ids) : FieldNames::Match{i, true};
       Require(match.is_certain);
       members.push_back(MatchAt(columns, match.index, type.child(i)));
     }

@@ -5,7 +5,7 @@ import java.util.Locale
 import org.apache.hadoop.fs.Path
 import org.apache.spark.sql.catalyst.analysis.{GlobalTempView, PersistedView}
 import org.apache.spark.sql.catalyst.catalog.{CatalogStorageFormat, CatalogTable}
-import org.apache.spark.sql.catalyst.plans.logical.{LogicalPlan, TableSpec}
+import org.apache.spark.sql.catalyst.plans.logical.{LogicalPlan, RenameTable, TableSpec}
 import org.apache.spark.sql.catalyst.{FunctionIdentifier, TableIdentifier}
 import org.apache.spark.sql.connector.catalog.{CatalogPlugin, Identifier}
 import org.apache.spark.sql.execution.command._
@@ -48,6 +48,13 @@ private final class CommandInspection(guard: Guard, inspection: Inspection, comm
         Define,
         TableIdentifier(rename.newName.table, rename.newName.database.orElse(rename.oldName.database)))
     case _: AlterTableRenameCommand => ()
+    case RenameTable(table, to, _) =>
+      checkFields(Define)
+      val (owner, old) = (Fields.get(table, "catalog").get, Fields.get(table, "identifier").get)
+      val database = if (to.size > 1) to.init else old.asInstanceOf[Identifier].namespace.toSeq
+      guard.require(
+        Define,
+        Guard.named(owner.asInstanceOf[CatalogPlugin].name, database.mkString("."), to.lastOption, None))
     // It shows the least and the greatest value.
     case describe: DescribeColumnCommand if !catalog.isTempView(describe.table) =>
       guard.require(

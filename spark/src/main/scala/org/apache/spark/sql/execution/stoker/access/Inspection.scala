@@ -7,7 +7,7 @@ import org.apache.spark.sql.catalyst.analysis.UnresolvedRelation
 import org.apache.spark.sql.catalyst.catalog.HiveTableRelation
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.plans.logical._
-import org.apache.spark.sql.connector.catalog.{Identifier, TableCatalog}
+import org.apache.spark.sql.connector.catalog.{Identifier, SupportsNamespaces, TableCatalog}
 import org.apache.spark.sql.execution.datasources.v2.{DataSourceV2Relation, FileTable}
 import org.apache.spark.sql.execution.datasources.{HadoopFsRelation, LogicalRelation}
 import org.apache.spark.sql.execution.stoker.dialect.TemporaryTables
@@ -98,8 +98,18 @@ private final class Inspection(guard: Guard) {
     }
   }
 
+  /** None for a table of its own, whose database may have the name of a table. */
   private def ownerOf(catalog: TableCatalog, name: Identifier): Option[Identifier] =
-    Some(name.namespace).filter(_.length > 1).map(parts => Identifier.of(parts.init, parts.last)).filter(catalog.tableExists)
+    Some(name.namespace)
+      .filter(_.length > 1)
+      .map(parts => Identifier.of(parts.init, parts.last))
+      .filter(catalog.tableExists)
+      .filterNot(_ => isDatabase(catalog, name.namespace))
+
+  private def isDatabase(catalog: TableCatalog, name: Array[String]) = catalog match {
+    case databases: SupportsNamespaces => databases.namespaceExists(name)
+    case _ => false
+  }
 
   /** Also for a table, if an option of the query has led to other files than its own. */
   private def checkFiles(privilege: Privilege, relation: LogicalRelation): Unit =

@@ -36,10 +36,11 @@ private final class Steps(val session: SparkSession) {
     val catalog = session.sessionState.catalog
     val isOwn = session.sessionState.catalogManager.currentCatalog.name == Guard.SessionCatalog
     Try(identifier(name)).toOption.filter(_ => isOwn).exists { table =>
-      Try(catalog.getTableMetadata(table)).toOption.fold(!Transactional.isTable(table.database.toSeq :+ table.table, session)) { found =>
-        found.provider.exists(_.matches("(?i)hive|avro|csv|json|orc|parquet|text")) &&
-        !found.properties.contains("table_type")
-      }
+      Try(catalog.getTableMetadata(table)).toOption
+        .fold(!Transactional.isTable(table.database.toSeq :+ table.table, session)) { found =>
+          found.provider.exists(_.matches("(?i)hive|avro|csv|json|orc|parquet|text")) &&
+          !found.properties.contains("table_type")
+        }
     }
   }
 

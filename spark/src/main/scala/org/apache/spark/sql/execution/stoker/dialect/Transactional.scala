@@ -32,12 +32,14 @@ private[dialect] object Transactional {
     val (hives, others) = fields("properties").asInstanceOf[Map[String, String]].partition { case (key, _) =>
       key.matches("(?i)transactional(_properties)?")
     }
-    if (!hives.exists { case (key, value) => key.equalsIgnoreCase("transactional") && value.equalsIgnoreCase("true") }) plan
+    if (!hives.exists { case (key, value) => key.equalsIgnoreCase("transactional") && value.equalsIgnoreCase("true") })
+      plan
     else if (!session.sessionState.conf.contains(SessionCatalog)) {
       throw new DialectError("A transactional table is one of Iceberg's, and needs Spark 3.4 and the catalog lake")
     } else {
       val format = fields("serde").asInstanceOf[Option[SerdeInfo]].flatMap(_.storedAs).map(_.toLowerCase(Locale.ROOT))
-      val properties = format.filter(Set("orc", "avro")).map("write.format.default" -> _).toMap ++ others + (Mark -> "true")
+      val properties =
+        format.filter(Set("orc", "avro")).map("write.format.default" -> _).toMap ++ others + (Mark -> "true")
       val iceberg = changed(spec, "properties" -> properties, "provider" -> Some(Iceberg.Name), "serde" -> None)
       val partitioning = Shape.fieldsOf(plan)("partitioning").asInstanceOf[Seq[Transform]].filter(isIcebergs)
       changed(plan, "tableSpec" -> iceberg, "partitioning" -> partitioning)
@@ -47,11 +49,14 @@ private[dialect] object Transactional {
   def writesToConnector(plan: LogicalPlan, session: SparkSession): Boolean = plan.exists {
     case _: UpdateTable | _: MergeIntoTable | _: DeleteFromTable => true
     case insert: InsertIntoStatement =>
-      Some(insert.table).collect { case target: UnresolvedRelation => target.multipartIdentifier }.exists(isTable(_, session))
+      Some(insert.table)
+        .collect { case target: UnresolvedRelation => target.multipartIdentifier }
+        .exists(isTable(_, session))
     case explain: ExplainCommand => writesToConnector(explain.logicalPlan, session)
     case creation =>
       specOf(creation).exists { spec =>
-        val name = Shape.fieldsOf(Shape.fieldsOf(creation)("name")).get("nameParts").collect { case parts: Seq[_] => parts }
+        val name =
+          Shape.fieldsOf(Shape.fieldsOf(creation)("name")).get("nameParts").collect { case parts: Seq[_] => parts }
         Shape.fieldsOf(spec)("provider").asInstanceOf[Option[String]].exists(_.equalsIgnoreCase(Iceberg.Name)) ||
         name.exists(parts => !CatalogV2Util.isSessionCatalog(Names.resolve(parts.map(_.toString), session)._1))
       }
@@ -78,6 +83,8 @@ private[dialect] object Transactional {
   private def changed[T <: Product](node: T, values: (String, Any)*): T = {
     val copy = node.getClass.getMethods.find(_.getName == "copy").get
     val fields = Shape.fieldsOf(node) ++ values
-    copy.invoke(node, copy.getParameters.map(parameter => fields(parameter.getName).asInstanceOf[AnyRef]): _*).asInstanceOf[T]
+    copy
+      .invoke(node, copy.getParameters.map(parameter => fields(parameter.getName).asInstanceOf[AnyRef]): _*)
+      .asInstanceOf[T]
   }
 }

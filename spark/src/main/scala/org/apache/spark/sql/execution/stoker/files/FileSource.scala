@@ -5,7 +5,7 @@ import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{Attribute, Expression}
 import org.apache.spark.sql.execution.datasources.v2.{BatchScanExec, FileScan}
-import org.apache.spark.sql.execution.stoker.lake.{Iceberg, IcebergSource}
+import org.apache.spark.sql.execution.stoker.lake.{Iceberg, IcebergSource, PlanScansOnce}
 import org.apache.spark.sql.execution.stoker.runtime.{Piece, TextLines}
 import org.apache.spark.sql.execution.{FileSourceScanExec, SparkPlan}
 import org.apache.spark.sql.types.StructType
@@ -63,7 +63,7 @@ object FileSource {
   def unapply(plan: SparkPlan): Option[FileSource] = plan match {
     case scan: FileSourceScanExec => Some(new RelationSource(LeanFormats.applyTo(scan)))
     case scan: BatchScanExec if scan.scan.isInstanceOf[FileScan] => Some(new BatchSource(scan))
-    case scan: BatchScanExec if Iceberg.owns(scan.scan) => Some(new IcebergSource(scan))
+    case scan: BatchScanExec if Iceberg.owns(PlanScansOnce.unwrapped(scan.scan)) => Some(new IcebergSource(scan))
     // Spark may come without Hive.
     case _ if plan.getClass.getSimpleName == HiveScan => Some(new HiveSource(plan))
     case _ => None

@@ -59,7 +59,11 @@ private final class HiveSource(override val plan: SparkPlan) extends FileSource 
     val listed = plan.session.sparkContext.broadcast(folders.map { case (folder, storage) =>
       folder.copy(format = numbers.get(storage))
     }.toVector)
-    ListedFiles(sparkScan, partition => Seq(pieceOf(partition, listed.value)), formats.map(_._2), needsNoHadoopConf = false)
+    ListedFiles(
+      sparkScan,
+      partition => Seq(pieceOf(partition, listed.value)),
+      formats.map(_._2),
+      needsNoHadoopConf = false)
   }
 
   private lazy val hadoopConf = plan.session.sessionState.newHadoopConf()

@@ -74,17 +74,19 @@ private final class Calls(session: ClientSession, input: TProtocol) {
       respond(new TGetCrossReferenceResp(_))(_.setOperationHandle(list(UNKNOWN)(_.crossReference)))
     case "GetSchemas" =>
       val asked = read(new TGetSchemasReq)
-      respond(new TGetSchemasResp(_))(_.setOperationHandle(list(GET_SCHEMAS, asked.getCatalogName)(_.schemas(asked.getSchemaName))))
+      respond(new TGetSchemasResp(_))(
+        _.setOperationHandle(list(GET_SCHEMAS, asked.getCatalogName)(_.schemas(asked.getSchemaName))))
     case "GetTables" =>
       val asked = read(new TGetTablesReq)
       val types = Option(asked.getTableTypes).fold(List.empty[String])(_.asScala.toList)
       respond(new TGetTablesResp(_))(
-        _.setOperationHandle(list(GET_TABLES, asked.getCatalogName)(_.tables(asked.getSchemaName, asked.getTableName, types))))
+        _.setOperationHandle(
+          list(GET_TABLES, asked.getCatalogName)(_.tables(asked.getSchemaName, asked.getTableName, types))))
     case "GetColumns" =>
       val asked = read(new TGetColumnsReq)
       respond(new TGetColumnsResp(_))(
-        _.setOperationHandle(
-          list(GET_COLUMNS, asked.getCatalogName)(_.columns(asked.getSchemaName, asked.getTableName, asked.getColumnName))))
+        _.setOperationHandle(list(GET_COLUMNS, asked.getCatalogName)(
+          _.columns(asked.getSchemaName, asked.getTableName, asked.getColumnName))))
     case "GetFunctions" =>
       val asked = read(new TGetFunctionsReq)
       respond(new TGetFunctionsResp(_))(
@@ -123,7 +125,9 @@ private final class Calls(session: ClientSession, input: TProtocol) {
 
   private def list(kind: TOperationType, catalog: String = null)(ask: Metadata => Result): TOperationHandle = {
     val operation = new Operation
-    operation.end(TOperationState.FINISHED_STATE, Right(session.acting(ask(new Metadata(session.spark, Option(catalog).filter(_.matches("\\w+")))))))(())
+    operation.end(
+      TOperationState.FINISHED_STATE,
+      Right(session.acting(ask(new Metadata(session.spark, Option(catalog).filter(_.matches("\\w+")))))))(())
     handleOf(session.add(operation), kind)
   }
 

@@ -71,7 +71,9 @@ private final class Metadata(session: SparkSession, asked: Option[String]) {
 
   def functions(schemaPattern: String, functionPattern: String): Result = {
     val isWanted = matcher(functionPattern)
-    val own = databases(schemaPattern).filter(_ => isSparks).flatMap(name => catalog.externalCatalog.listFunctions(name, "*").map(name -> _))
+    val own = databases(schemaPattern)
+      .filter(_ => isSparks)
+      .flatMap(name => catalog.externalCatalog.listFunctions(name, "*").map(name -> _))
     val global = session.sessionState.functionRegistry
       .listFunction()
       .filter(_.database.forall(Set("builtin", "session")))
@@ -117,7 +119,8 @@ private final class Metadata(session: SparkSession, asked: Option[String]) {
   def primaryKeys(database: String, table: String): Result = {
     val name = TableIdentifier(table, Option(database).filter(_.nonEmpty).orElse(Some(catalog.getCurrentDatabase)))
     val rows = for {
-      metadata <- if (isSparks && isVisible(name, None) && catalog.tableExists(name)) Seq(catalog.getTableMetadata(name)) else Nil
+      metadata <-
+        if (isSparks && isVisible(name, None) && catalog.tableExists(name)) Seq(catalog.getTableMetadata(name)) else Nil
       (key, columns) <- Constraints.primaryKeyOf(metadata).toSeq
       (column, index) <- columns.zipWithIndex
     } yield Row("", metadata.database, metadata.identifier.table, column, index + 1, key)
@@ -172,7 +175,8 @@ private final class Metadata(session: SparkSession, asked: Option[String]) {
   private def find(schemaPattern: String, tablePattern: String): Seq[CatalogTable] = {
     val isWanted = matcher(tablePattern)
     val stored = databases(schemaPattern).flatMap { database =>
-      def shown(names: Seq[String]) = names.filter(isWanted).map(TableIdentifier(_, Some(database))).filter(isVisible(_, None))
+      def shown(names: Seq[String]) =
+        names.filter(isWanted).map(TableIdentifier(_, Some(database))).filter(isVisible(_, None))
       val own = if (isSparks) catalog.externalCatalog.listTables(database) else Nil
       val others = if (chosen.isInstanceOf[V2SessionCatalog]) Nil else connector.namesIn(database).diff(own)
       (catalog.getTablesByName(shown(own)) ++ shown(others).flatMap(connector.load)).sortBy(_.identifier.table)

@@ -8,8 +8,10 @@ import org.apache.spark.sql.types.{StructField, StructType}
 
 /** Iceberg plans the scan, applies the runtime filters to its files, and groups them for a join. */
 final class IcebergSource(override val plan: BatchScanExec) extends FileSource {
+  private val scan = PlanScansOnce.unwrapped(plan.scan)
+
   override def formatName: String = Iceberg.Name
-  override def table: Option[String] = Hidden.optional[AnyRef](plan.scan, "table").map(_.toString)
+  override def table: Option[String] = Hidden.optional[AnyRef](scan, "table").map(_.toString)
   override def location: Option[String] = None
   override def options: Map[String, String] = Map.empty
   override def skips: Boolean = true
@@ -24,7 +26,7 @@ final class IcebergSource(override val plan: BatchScanExec) extends FileSource {
     new IcebergSource(plan.copy(runtimeFilters = partition))
 
   override def obstacle: Option[String] =
-    Iceberg.obstacleToReading(plan.scan).orElse(Hidden.unlessMissing(new IcebergScan(plan).obstacle))
+    Iceberg.obstacleToReading(scan).orElse(Hidden.unlessMissing(new IcebergScan(plan, scan).obstacle))
 
-  override def list(): ListedFiles = new IcebergScan(plan).list()
+  override def list(): ListedFiles = new IcebergScan(plan, scan).list()
 }

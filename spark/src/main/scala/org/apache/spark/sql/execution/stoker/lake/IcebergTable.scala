@@ -17,6 +17,10 @@ final class IcebergTable private (leaf: LogicalPlan, owner: AnyRef) {
   def keepsGroups: Boolean =
     partitionColumns.nonEmpty && leaf.conf.getConfString(IcebergTable.KeepsGroups, "false").equalsIgnoreCase("true")
 
+  /** Before the scan is built, Spark's own estimate would have Iceberg plan one of the whole table. */
+  def bytes: BigInt =
+    (if (leaf.isInstanceOf[DataSourceV2Relation]) Manifests.bytesOf(owner) else None).getOrElse(leaf.stats.sizeInBytes)
+
   def facts: Option[FileFacts] = Manifests.factsOf(owner).map { whole =>
     // A filter that whole partitions pass is no longer in the plan.
     val isPruned = leaf.isInstanceOf[DataSourceV2ScanRelation] && Manifests.partitionColumnsOf(owner).nonEmpty

@@ -77,7 +77,8 @@ object Lake {
       Seq(Extensions, Catalog).foreach(Class.forName(_, false, Utils.getContextOrSparkClassLoader))
       None
     } catch {
-      case _: UnsupportedClassVersionError => Some("its Iceberg needs a later Java. Use that, or add an earlier Iceberg")
+      case _: UnsupportedClassVersionError =>
+        Some("its Iceberg needs a later Java. Use that, or add an earlier Iceberg")
       case _: ClassNotFoundException | _: LinkageError =>
         Some("the job has no Iceberg runtime for this Spark. Add one with spark.jars")
     }

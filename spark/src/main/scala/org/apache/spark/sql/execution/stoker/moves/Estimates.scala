@@ -116,5 +116,11 @@ object Estimates {
       .map(_.toDouble)
 
   /** The size of the tables that a plan reads, which costs no footer to know. */
-  def inputBytes(plan: LogicalPlan): BigInt = plan.collectLeaves().map(_.stats.sizeInBytes).sum
+  def inputBytes(plan: LogicalPlan): BigInt = plan
+    .collectLeaves()
+    .map {
+      case IcebergTable(table) => table.bytes
+      case leaf => leaf.stats.sizeInBytes
+    }
+    .sum
 }

@@ -144,7 +144,12 @@ object JoinOrder extends PlanMove[LogicalPlan]("joinOrder") with PredicateHelper
     Part(plan, estimate, one.cost + other.cost + estimate.rows + ShuffledRow * shuffled, isInput = false)
   }
 
-  private def isBroadcast(part: Part) = part.isInput && canBroadcastBySize(part.plan, conf)
+  private def isBroadcast(part: Part) = part.isInput && (icebergTablesOf(part.plan) match {
+    case Seq() => canBroadcastBySize(part.plan, conf)
+    // As Iceberg will reckon it, once the scan knows its columns.
+    case tables =>
+      tables.flatMap(_.facts).map(_.rows).sum * part.plan.schema.defaultSize <= conf.autoBroadcastJoinThreshold
+  })
 
   private def filesOf(plan: LogicalPlan): Seq[(LogicalPlan, HadoopFsRelation)] =
     plan.collect { case table: LogicalRelation => (table, table.relation) }.collect {

@@ -7,6 +7,7 @@ import org.apache.spark.sql.catalyst.FunctionIdentifier
 import org.apache.spark.sql.catalyst.expressions.ExpressionInfo
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.execution.stoker.dialect.HiveDialect
+import org.apache.spark.sql.execution.stoker.lake.PlanScansOnce
 import org.apache.spark.sql.execution.stoker.moves.{JoinFilters, JoinOrder, SmallSorts}
 import org.apache.spark.sql.execution.stoker.udf.{NativeUdf, ReplaceHiveFunctions, UdfLibraries}
 import org.apache.spark.sql.execution.stoker.ui.StokerConverted
@@ -33,6 +34,7 @@ class StokerExtensions extends (SparkSessionExtensions => Unit) {
     extensions.injectOptimizerRule(_ => ReplaceHiveFunctions)
     SparkShim.injectRulesFrom34(extensions)
     SparkShim.injectRulesFrom35(extensions)
+    extensions.injectPlannerStrategy(_ => PlanScansOnce)
     TableWrites.inject(extensions)
     extensions.injectPreCBORule(_ => JoinOrder)
     extensions.injectQueryStagePrepRule(_ => SmallSorts)

@@ -154,7 +154,17 @@ object Support {
   private val MaxBufferColumns = 10000
   private val Scan = "scan"
   private val Scans =
-    Seq("FileSourceScan", "BatchScan", FileSource.HiveScan, "parquet", "orc", "csv", "json", "text", "hive", Iceberg.Name)
+    Seq(
+      "FileSourceScan",
+      "BatchScan",
+      FileSource.HiveScan,
+      "parquet",
+      "orc",
+      "csv",
+      "json",
+      "text",
+      "hive",
+      Iceberg.Name)
 
   private val Operators: Seq[(Class[_], Seq[String])] = Seq(
     classOf[RangeExec] -> Nil,

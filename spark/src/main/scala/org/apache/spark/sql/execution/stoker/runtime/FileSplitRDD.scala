@@ -82,7 +82,8 @@ final class FileSplitRDD(sparkScan: RDD[InternalRow], piecesOf: Partition => Seq
         values.take(),
         current.format.getOrElse(0),
         text.orNull,
-        current.table.map(TableFile.amendmentsOf(_, types.toSeq ++ layout.hidden)).orNull)
+        current.table.map(TableFile.amendmentsOf(_, types.toSeq ++ layout.hidden)).orNull
+      )
     }
 
     override def readWithHost(): ChunkSource = {

@@ -2,7 +2,6 @@ package org.apache.spark.sql.execution.stoker.planner
 
 import java.lang.reflect.{InvocationHandler, Proxy}
 
-import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{Attribute, AttributeReference, AttributeSet}
 import org.apache.spark.sql.catalyst.plans.logical.{LogicalPlan, UnaryNode, V2WriteCommand}
@@ -29,8 +28,7 @@ object PlanTableWrites extends SparkStrategy {
   override def apply(plan: LogicalPlan): Seq[SparkPlan] = plan match {
     case WriteTableFiles(write, output, child) => Seq(WriteTableFilesExec(write, output, planLater(child)))
     case command: V2WriteCommand if writesIceberg(command) && StokerExtensions.isOn(command.conf) =>
-      val others = SparkSession.active.sessionState.planner.strategies.iterator.filter(_ ne this)
-      others.map(_(command)).find(_.nonEmpty).toList.flatten.map {
+      OtherStrategies.plan(command, this).map {
         case node: V2ExistingTableWriteExec => split(node, command.query)
         case other => other
       }

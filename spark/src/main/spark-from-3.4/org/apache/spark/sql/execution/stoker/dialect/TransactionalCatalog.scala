@@ -5,7 +5,11 @@ import java.util.{HashMap, Locale, Map => JavaMap}
 import scala.util.Try
 
 import org.apache.spark.sql.SparkSession
-import org.apache.spark.sql.catalyst.analysis.{NoSuchNamespaceException, NoSuchTableException, NonEmptyNamespaceException}
+import org.apache.spark.sql.catalyst.analysis.{
+  NoSuchNamespaceException,
+  NoSuchTableException,
+  NonEmptyNamespaceException
+}
 import org.apache.spark.sql.connector.catalog._
 import org.apache.spark.sql.connector.catalog.functions.UnboundFunction
 import org.apache.spark.sql.connector.expressions.Transform
@@ -32,7 +36,8 @@ final class TransactionalCatalog extends DelegatingCatalogExtension {
       val marked = new HashMap(properties)
       marked.put(Transactional.Mark, "true")
       lake
-        .getOrElse(throw new DialectError(s"A table of Iceberg's needs the catalog ${Lake.Name}, which a database hides"))
+        .getOrElse(
+          throw new DialectError(s"A table of Iceberg's needs the catalog ${Lake.Name}, which a database hides"))
         .createTable(inLake(name), columns, partitions, marked)
     }
 
@@ -65,7 +70,8 @@ final class TransactionalCatalog extends DelegatingCatalogExtension {
   }
 
   // Hive deletes the files of such a table.
-  override def dropTable(name: Identifier): Boolean = ownerOf(name).fold(super.dropTable(name))(_.purgeTable(inLake(name)))
+  override def dropTable(name: Identifier): Boolean =
+    ownerOf(name).fold(super.dropTable(name))(_.purgeTable(inLake(name)))
 
   override def purgeTable(name: Identifier): Boolean =
     ownerOf(name).fold(super.purgeTable(name))(_.purgeTable(inLake(name)))
@@ -79,7 +85,8 @@ final class TransactionalCatalog extends DelegatingCatalogExtension {
 
   /** A table's partition transforms have no database. */
   override def loadFunction(name: Identifier): UnboundFunction =
-    (if (name.namespace.isEmpty) lake else None).fold(super.loadFunction(name))(_.asInstanceOf[FunctionCatalog].loadFunction(name))
+    (if (name.namespace.isEmpty) lake else None)
+      .fold(super.loadFunction(name))(_.asInstanceOf[FunctionCatalog].loadFunction(name))
 
   private def ownerOf(name: Identifier): Option[TableCatalog] =
     if (Try(loadTable(name)).toOption.exists(Iceberg.owns)) lake else None

@@ -55,7 +55,8 @@ private[iceberg] object Features {
     case (number: Number, DoubleType) => number.doubleValue
     case (bytes: ByteBuffer, _) => ByteBuffers.toByteArray(bytes)
     case (struct: StructLike, fields: StructType) =>
-      InternalRow.fromSeq(fields.indices.map(index => toSpark(struct.get(index, classOf[AnyRef]), fields(index).dataType)))
+      InternalRow.fromSeq(
+        fields.indices.map(index => toSpark(struct.get(index, classOf[AnyRef]), fields(index).dataType)))
     case (_, StringType) => UTF8String.fromString(value.toString)
     case _ => value
   }

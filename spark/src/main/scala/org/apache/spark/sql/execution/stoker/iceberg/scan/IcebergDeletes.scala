@@ -41,7 +41,8 @@ private final class IcebergDeletes(
     byKey.iterator.filter(keyOf(_).contains(key)).flatMap { file =>
       val types = columnsOf(key).map(scan.types)
       val name = s"${file.path} as runs of ${types.mkString(",")}"
-      cacheFor(bytesOf(file)).fold(runsOf(file, key))(_.getOrLoad(tableName, name, () => runsOf(file, key), bytesOf(file)))
+      cacheFor(bytesOf(file)).fold(runsOf(file, key))(
+        _.getOrLoad(tableName, name, () => runsOf(file, key), bytesOf(file)))
     }
   }
 

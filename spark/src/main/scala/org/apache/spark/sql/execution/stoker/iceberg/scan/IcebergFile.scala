@@ -23,7 +23,12 @@ private final class IcebergFile(scan: IcebergPieces, input: InputPartition, task
   private lazy val io = Hidden.optional[Broadcast[FileIO]](input, "fileIOBroadcast").fold(table.io)(_.value)
 
   private val deletes =
-    new IcebergDeletes(scan, task, table.name, io, Hidden.optional(input, "cacheDeleteFilesOnExecutors").getOrElse(true))
+    new IcebergDeletes(
+      scan,
+      task,
+      table.name,
+      io,
+      Hidden.optional(input, "cacheDeleteFilesOnExecutors").getOrElse(true))
 
   def isNative: Boolean = task.file.keyMetadata == null && deletes.areNative
 

@@ -19,7 +19,10 @@ import org.apache.spark.sql.types.DataType
 import org.objenesis.ObjenesisHelper
 
 /** The splits of each partition of a scan that reads `columns`. `keys` has the field ids of its delete keys. */
-private final class IcebergPieces(val columns: Vector[NestedField], val types: Vector[DataType], val keys: Vector[Seq[Int]])
+private final class IcebergPieces(
+    val columns: Vector[NestedField],
+    val types: Vector[DataType],
+    val keys: Vector[Seq[Int]])
     extends (Partition => Seq[Piece])
     with Serializable {
   import IcebergPieces._

@@ -8,6 +8,7 @@ import org.apache.iceberg._
 import org.apache.iceberg.mapping.NameMappingParser
 import org.apache.iceberg.spark.SparkSchemaUtil
 import org.apache.iceberg.types.Types.NestedField
+import org.apache.spark.sql.connector.read.Scan
 import org.apache.spark.sql.execution.datasources.v2.BatchScanExec
 import org.apache.spark.sql.execution.stoker.files.{ListedFiles, NativeFormat, TableDeletes}
 import org.apache.spark.sql.execution.stoker.lake.{Hidden, Iceberg}
@@ -15,15 +16,15 @@ import org.apache.spark.sql.types.{DataType, StructType}
 import org.stoker.proto.{Format, OrcFormat, ParquetFormat, TableField}
 
 /** One of Iceberg's scans, on the driver. */
-final class IcebergScan(node: BatchScanExec) {
+final class IcebergScan(node: BatchScanExec, scan: Scan) {
   import IcebergScan._
 
-  private def table = Hidden.field[Table](node.scan, "table")
-  private def projection = Hidden.field[Schema](node.scan, "projection", "expectedSchema")
+  private def table = Hidden.field[Table](scan, "table")
+  private def projection = Hidden.field[Schema](scan, "projection", "expectedSchema")
   private def columns = projection.columns.asScala.toVector
 
   def obstacle: Option[String] = {
-    val kind = node.scan.getClass.getName.stripPrefix(Iceberg.Sources)
+    val kind = scan.getClass.getName.stripPrefix(Iceberg.Sources)
     if (!Kinds(kind)) Some(s"only Iceberg can run a $kind")
     else
       Features.obstacle(table).orElse(columns.flatMap(obstacleIn).headOption).orElse {
@@ -35,7 +36,7 @@ final class IcebergScan(node: BatchScanExec) {
   def list(): ListedFiles = {
     // This applies the runtime filters.
     val sparkScan = node.inputRDD
-    val groups = Hidden.call[JavaList[ScanTaskGroup[FileScanTask]]](node.scan, "taskGroups").asScala.iterator
+    val groups = Hidden.call[JavaList[ScanTaskGroup[FileScanTask]]](scan, "taskGroups").asScala.iterator
     val keys = groups.flatMap(_.tasks.asScala).flatMap(_.deletes.asScala).flatMap(IcebergDeletes.keyOf).toSet.toVector
     val known = keys.filter(_.forall(keyColumn(_).nonEmpty))
     val hidden = known.flatten.distinct.filterNot(id => columns.exists(_.fieldId == id)).flatMap(keyColumn)
@@ -44,7 +45,8 @@ final class IcebergScan(node: BatchScanExec) {
     val hiddenTypes = hidden.zip(types.drop(columns.size))
     val deletes = TableDeletes(
       hiddenTypes.foldLeft(new StructType) { case (struct, (column, dataType)) => struct.add(column.name, dataType) },
-      known.map(_.map(id => read.indexWhere(_.fieldId == id))))
+      known.map(_.map(id => read.indexWhere(_.fieldId == id)))
+    )
     val pieces = new IcebergPieces(read, types, known)
     ListedFiles(sparkScan, pieces, formatsOf(read), needsNoHadoopConf = true, Some(deletes))
   }
@@ -90,5 +92,6 @@ final class IcebergScan(node: BatchScanExec) {
 }
 
 private object IcebergScan {
-  private val Kinds = Set("SparkBatchQueryScan", "SparkCopyOnWriteScan", "SparkIncrementalAppendScan", "SparkStagedScan")
+  private val Kinds =
+    Set("SparkBatchQueryScan", "SparkCopyOnWriteScan", "SparkIncrementalAppendScan", "SparkStagedScan")
 }

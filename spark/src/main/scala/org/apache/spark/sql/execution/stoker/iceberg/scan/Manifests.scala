@@ -32,6 +32,12 @@ object Manifests {
     facts
   }
 
+  def bytesOf(owner: AnyRef): Option[BigInt] = for {
+    table <- tableOf(owner)
+    summary <- Option(table.currentSnapshot).flatMap(snapshot => Option(snapshot.summary))
+    bytes <- Option(summary.get(SnapshotSummary.TOTAL_FILE_SIZE_PROP))
+  } yield BigInt(bytes)
+
   def partitionColumnsOf(owner: AnyRef): Set[String] = tableOf(owner).toSet[Table].flatMap { table =>
     table.spec.fields.asScala.flatMap(field => Option(table.schema.findColumnName(field.sourceId)))
   }

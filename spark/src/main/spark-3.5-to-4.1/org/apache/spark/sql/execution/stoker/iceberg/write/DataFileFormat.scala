@@ -21,7 +21,11 @@ import org.apache.spark.sql.execution.stoker.iceberg.scan.Features
 import org.stoker.proto.WriteFiles
 
 /** How the engine writes a table's data files. Iceberg's own classes make their schema, with the field ids. */
-private final class DataFileFormat(val format: FileFormat, schema: Schema, properties: Map[String, String], fileBytes: Long) {
+private final class DataFileFormat(
+    val format: FileFormat,
+    schema: Schema,
+    properties: Map[String, String],
+    fileBytes: Long) {
   import DataFileFormat._
 
   private val name = format.name.toLowerCase(Locale.ROOT)
@@ -52,7 +56,8 @@ private final class DataFileFormat(val format: FileFormat, schema: Schema, prope
     Thrift.writeFileMetaData(new ParquetMetadataConverter().toParquetMetadata(1, metadata), footer)
     val hasDictionaries = !properties.get("parquet.enable.dictionary").exists(_.equalsIgnoreCase("false"))
     val options = WriteFiles.Parquet.newBuilder
-      .addAllNames(Features.fieldsIn(schema.asStruct).map(field => AvroSchemaUtil.makeCompatibleName(field.name)).asJava)
+      .addAllNames(
+        Features.fieldsIn(schema.asStruct).map(field => AvroSchemaUtil.makeCompatibleName(field.name)).asJava)
       .setPageRows(number(PARQUET_PAGE_ROW_LIMIT, PARQUET_PAGE_ROW_LIMIT_DEFAULT).toInt.max(1))
       .setPageBytes(number(PARQUET_PAGE_SIZE_BYTES, PARQUET_PAGE_SIZE_BYTES_DEFAULT))
       .setDictionaryBytes(if (hasDictionaries) number(PARQUET_DICT_SIZE_BYTES, PARQUET_DICT_SIZE_BYTES_DEFAULT) else 0)

@@ -43,7 +43,11 @@ private final class IcebergSinks(
     private val order = Hidden.optional[Int](factory, "sortOrderId").map(table.sortOrders.get(_))
     private val metrics = new DataFileMetrics(schema, MetricsConfig.forTable(table))
     private val names =
-      OutputFileFactory.builderFor(table, task.partitionId, task.taskAttemptId).format(format).operationId(operation).build
+      OutputFileFactory
+        .builderFor(table, task.partitionId, task.taskAttemptId)
+        .format(format)
+        .operationId(operation)
+        .build
     private val deletes = deleteColumns.map(new Deletes(_))
 
     private val locations = mutable.ArrayBuffer.empty[String]

@@ -68,7 +68,8 @@ final class IcebergWrite(write: Write, projections: Option[Any]) extends TableWr
       isDelete +: (known.rowIdProjection +: known.metadataProjection.toList).flatMap(_.colOrdinals).map(input)
     }
     val isOrdered = write.asInstanceOf[RequiresDistributionAndOrdering].requiredOrdering.nonEmpty
-    val measured = DataFileMetrics.realsIn(schema).map(field => Cast(Fields.valueOf(field.fieldId, schema, data), DoubleType))
+    val measured =
+      DataFileMetrics.realsIn(schema).map(field => Cast(Fields.valueOf(field.fieldId, schema, data), DoubleType))
     WrittenColumns(data, measured, new PartitionKeys(spec, schema, data).expressions, passed, isOrdered && !fansOut)
   }
 

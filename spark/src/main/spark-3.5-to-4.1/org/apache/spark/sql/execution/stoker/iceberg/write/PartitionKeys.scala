@@ -59,7 +59,8 @@ private object Fields {
     def find(struct: StructType, values: Int => Expression): Option[Expression] =
       struct.fields.asScala.toList.zipWithIndex.flatMap {
         case (field, index) if field.fieldId == id => Some(values(index))
-        case (field, index) if field.`type`.isStructType => find(field.`type`.asStructType, GetStructField(values(index), _))
+        case (field, index) if field.`type`.isStructType =>
+          find(field.`type`.asStructType, GetStructField(values(index), _))
         case _ => None
       }.headOption
     find(schema.asStruct, columns).get
