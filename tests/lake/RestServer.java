@@ -11,6 +11,7 @@ import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.exceptions.NoSuchTableException;
 import org.apache.iceberg.hadoop.HadoopCatalog;
 import org.apache.iceberg.rest.CatalogHandlers;
+import org.apache.iceberg.rest.RESTCatalogProperties.SnapshotMode;
 import org.apache.iceberg.rest.RESTSerializers;
 import org.apache.iceberg.rest.requests.CreateTableRequest;
 import org.apache.iceberg.rest.requests.UpdateTableRequest;
@@ -64,6 +65,6 @@ public final class RestServer {
     TableIdentifier table = TableIdentifier.of(database, path[5]);
     return call.getRequestMethod().equals("POST")
         ? CatalogHandlers.updateTable(catalog, table, json.readValue(call.getRequestBody(), UpdateTableRequest.class))
-        : CatalogHandlers.loadTable(catalog, table);
+        : CatalogHandlers.loadTable(catalog, table, SnapshotMode.ALL);
   }
 }

@@ -1,6 +1,7 @@
 """A Hive metastore and a REST catalog, on loopback."""
 
 import os
+import shlex
 import socket
 import subprocess
 from contextlib import contextmanager
@@ -9,11 +10,11 @@ from pathlib import Path
 import pyspark
 from stoker import jar_path
 from stoker.commands.submit import spark_submit
-from stoker.gateway.launch import CATALOG_SERVER
 
-from tests.harness.jvm import compiled
+from tests.harness.jvm import compiled, jar_of
 from tests.harness.waiting import wait_until
 
+HERE = Path(__file__).parent
 QUICK_START = "-XX:TieredStopAtLevel=1"
 
 
@@ -41,14 +42,13 @@ def metastore(folder):
         f"hive.metastore.warehouse.dir={folder / 'warehouse'}",
         "hive.metastore.schema.verification=false",
         "datanucleus.schema.autoCreateAll=true",
-        # It then makes the tables for the locks that Iceberg takes.
-        "hive.in.test=true",
         "datanucleus.connectionPoolingType=HikariCP",
     ]
     program, environment = spark_submit()
-    start = [program, "--master", "local", "--driver-java-options", QUICK_START, "--class", CATALOG_SERVER]
-    command = [*start, jar_path(), str(port), folder / "lock", *settings]
-    with _running(command, folder / "metastore.log", env=environment, cwd=folder, stdin=subprocess.PIPE):
+    options = shlex.join([QUICK_START, *(f"-D{setting}" for setting in settings)])
+    start = [program, "--master", "local", "--driver-java-options", options, "--jars", jar_path()]
+    command = [*start, "--class", "org.stoker.tests.Metastore", jar_of(HERE / "Metastore.java", folder), str(port), "lock"]
+    with _running(command, folder / "metastore.log", env=environment, cwd=folder):
         wait_until(lambda: _listens(port))
         yield f"thrift://127.0.0.1:{port}"
 
@@ -57,7 +57,7 @@ def metastore(folder):
 def rest_catalog(folder):
     """Gives its URL."""
     [runtime] = jar_path().parent.glob(f"iceberg-spark-runtime-{pyspark.__version__[:3]}_*.jar")
-    classes = compiled(Path(__file__).with_name("RestServer.java"), libraries=[runtime])
+    classes = compiled(HERE / "RestServer.java", libraries=[runtime])
     path = os.pathsep.join(map(str, [classes, runtime, Path(pyspark.__file__).parent / "jars" / "*"]))
     command = ["java", QUICK_START, "-cp", path, "org.stoker.tests.RestServer", folder / "warehouse"]
     with _running(command, folder / "rest.log", stdout=subprocess.PIPE) as server:

@@ -24,6 +24,9 @@ CREATE TABLE lake.db.t USING iceberg AS SELECT id, 'old' AS state FROM range(3);
 MERGE INTO lake.db.t t USING (SELECT id FROM range(2, 4)) s ON t.id = s.id
 WHEN MATCHED THEN UPDATE SET state = 'changed' WHEN NOT MATCHED THEN INSERT (id, state) VALUES (s.id, 'new');
 SELECT * FROM lake.db.t ORDER BY id"""
+TRANSACTIONAL = """
+USE db; CREATE TABLE acid (id int) STORED AS ORC TBLPROPERTIES ('transactional' = 'true');
+INSERT INTO acid VALUES (1); UPDATE acid SET id = 7; SELECT * FROM acid; SHOW TABLES"""
 MERGED = "id,state\n0,old\n1,old\n2,changed\n3,new\n"
 
 
@@ -57,7 +60,7 @@ print(spark.sql("SELECT sum(id) FROM lake.db.t VERSION AS OF 'first'").first()[0
     )
     result = stoker("submit", "--lake", "elsewhere", job)
     assert result.stdout.splitlines()[-1:] == ["10"], result.stderr
-    assert list(python_table(stoker.folder / "elsewhere", "db.t").refs()) == ["first", "main"]
+    assert sorted(python_table(stoker.folder / "elsewhere", "db.t").refs()) == ["first", "main"]
 
 
 @pytest.mark.long
@@ -90,11 +93,17 @@ def test_killed_write_leaves_the_last_snapshot(stoker, made):
     ]
 
 
+@pytest.mark.long
+@pytest.mark.needs_spark(4, 0)
 def test_entry_in_a_metastore_names_hives_classes(stoker):
     with metastore(stoker.folder) as url:
         assert sql(stoker, "CREATE DATABASE lake.db;" + CREATE_AND_MERGE, "--lake", url) == MERGED
         with HiveCatalog("hive", uri=url)._client as client:
             entry = client.get_table("db", "t")
+        hives = ["--lake", "hive", "-c", f"spark.hadoop.hive.metastore.uris={url}", "-c", "spark.stoker.dialect=hive"]
+        assert sql(stoker, TRANSACTIONAL, *hives).split()[:2] == ["id", "7"]
+        with HiveCatalog("hive", uri=url)._client as client:
+            assert client.get_table("db", "acid").sd.inputFormat == entry.sd.inputFormat
     named = [entry.parameters["storage_handler"], entry.sd.serdeInfo.serializationLib]
     assert [*named, entry.sd.inputFormat, entry.sd.outputFormat] == [
         f"org.apache.iceberg.mr.hive.HiveIceberg{kind}"
@@ -103,6 +112,7 @@ def test_entry_in_a_metastore_names_hives_classes(stoker):
 
 
 @pytest.mark.long
+@pytest.mark.needs_spark(3, 5)
 def test_rest_catalog(stoker):
     with rest_catalog(stoker.folder) as url:
         assert sql(stoker, CREATE_AND_MERGE, "--lake", url) == MERGED

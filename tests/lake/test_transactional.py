@@ -62,3 +62,13 @@ def test_other_tables_of_the_lake_keep_to_their_own_names(hive):
     hive.execute(f"CREATE TABLE lake.{hive.database}.own AS SELECT 1 AS id")
     hive.execute(f"INSERT INTO lake.{hive.database}.own VALUES (2)")
     assert "NOT_FOUND" in hive.run("SELECT * FROM own").failure.error_class
+
+
+def test_only_a_view_of_one_needs_stoker(hive):
+    hive.execute("INSERT INTO orders VALUES (1, 'a', 'mon')")
+    hive.execute("CREATE VIEW notes AS SELECT (SELECT max(note) FROM orders) AS note")
+    hive.execute("CREATE VIEW numbers AS SELECT id FROM range(3)")
+    other = hive.spark.session()
+    assert other.run(f"SELECT * FROM {hive.database}.notes").rows == [["a"]]
+    stored = hive.java.sessionState().catalog().externalCatalog().getTable(hive.database, "numbers")
+    assert "TransactionalCatalog" not in stored.properties().toString()

@@ -8,7 +8,8 @@ import pytest
 
 from tests.formats.tables import data_files, is_stokers, random_table
 from tests.harness.checks import SPARK_RELEASE, assert_agree, assert_native
-from tests.lake.tables import MERGE_ON_READ, SALES, create, new_name, python_table
+from tests.harness.jvm import Spark
+from tests.lake.tables import MERGE_ON_READ, SALES, create, new_name, python_table, settings_for
 
 pytestmark = pytest.mark.needs_spark(3, 5)
 
@@ -234,3 +235,20 @@ def test_of_conflicting_writers_some_fail_and_no_update_is_lost(session, mode):
     assert 0 < len(failures) < 6
     assert {failure.error_class for failure in failures} == {"org.apache.iceberg.exceptions.ValidationException"}
     assert session.run(f"SELECT count(*), sum(hits) FROM {table}").rows == [[50, 10 * (6 - len(failures))]]
+
+
+@pytest.mark.long
+def test_executors_of_their_own_with_little_memory(tmp_path):
+    cluster = {"spark.master": "local-cluster[2,1,1024]", "spark.executor.memory": "600m", "spark.stoker.memory.limit": "48m"}
+    with Spark(tmp_path, settings_for(tmp_path / "lake") | cluster) as spark:
+        session = spark.session({"spark.sql.autoBroadcastJoinThreshold": -1})
+        query = "SELECT id, int(id % 300) AS shop, sha1(string(id)) AS item FROM range(0, 4000000, 1, 2)"
+        table = create(session, query, "PARTITIONED BY (bucket(40, shop))", **MERGE_ON_READ, **{"format-version": 3})
+        for mode in ["merge-on-read", "copy-on-write"]:
+            session.execute(f"ALTER TABLE {table} SET TBLPROPERTIES ('write.merge.mode' = '{mode}')")
+            run = session.run(f"""MERGE INTO {table} t USING (SELECT id * 3 AS id FROM range(2000000)) s ON t.id = s.id
+              WHEN MATCHED THEN UPDATE SET shop = shop + 1000 WHEN NOT MATCHED THEN INSERT VALUES (s.id, 1000, '')""")
+            assert_native(run)
+        assert run.metric("heapSpillSize") + run.metric("spillSize") > 0
+        counts = session.stock.run(f"SELECT count(*), count(DISTINCT id), count_if(shop >= 2000) FROM {table}")
+        assert counts.rows == [[4666666, 4666666, 2000000]]

@@ -35,7 +35,7 @@ private class StokerDriverPlugin extends DriverPlugin {
 
   override def init(context: SparkContext, plugin: PluginContext): JavaMap[String, String] = {
     // A job needs its tables whether or not the engine runs.
-    Lake.configure(plugin.conf(), context.hadoopConfiguration)
+    if (isForThis(context)) Lake.configure(plugin.conf(), context.hadoopConfiguration)
     obstacle(context).orElse(obstacleInPolicy(context)) match {
       case Some(reason) => warn(reason)
       case None =>
@@ -58,10 +58,12 @@ private class StokerDriverPlugin extends DriverPlugin {
       null
   }
 
+  private def builtFor = IOUtils.toString(getClass.getResource("spark-version"), UTF_8).trim
+  private def minor = builtFor.substring(0, builtFor.lastIndexOf('.'))
+  private def isForThis(context: SparkContext) = context.version.startsWith(minor + ".")
+
   private def obstacle(context: SparkContext): Option[String] = {
-    val builtFor = IOUtils.toString(getClass.getResource("spark-version"), UTF_8).trim
-    val minor = builtFor.take(builtFor.lastIndexOf('.'))
-    if (!context.version.startsWith(minor + "."))
+    if (!isForThis(context))
       Some(s"this jar is for Spark $minor, and this is Spark ${context.version}")
     else if (context.version == builtFor) Engine.loadFailure
     else

@@ -56,7 +56,8 @@ private final class Inspection(guard: Guard) {
     def visitExpression(expression: Expression): Unit = expression.foreach {
       case named: NamedExpression if named.children.isEmpty && named.resolved => used += named.exprId
       case subquery: SubqueryExpression =>
-        used ++= subquery.plan.output.map(_.exprId)
+        // A MERGE asks so which files its source matches.
+        if (!subquery.isInstanceOf[Exists]) used ++= subquery.plan.output.map(_.exprId)
         visit(subquery.plan)
       case call: CallMethodViaReflection => guard.requireCode(call.prettyName)
       case _ => ()
@@ -138,6 +139,7 @@ private object Inspection {
     "Join",
     "LateralJoin",
     "LocalLimit",
+    "MergeRows",
     "Offset",
     "Project",
     "RebalancePartitions",

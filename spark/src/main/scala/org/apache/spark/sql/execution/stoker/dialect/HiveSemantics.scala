@@ -67,15 +67,13 @@ private[dialect] object HiveSemantics extends Rule[LogicalPlan] {
 
 /** The settings that make Spark behave as Hive does. One that the user has set stays. */
 private final class HiveDefaults(session: SparkSession) {
-  private val Assignment = "spark.sql.storeAssignmentPolicy"
-
   private val Values = Transactional.settings(session) ++ Map(
     "spark.sql.ansi.enabled" -> "false",
     "spark.sql.legacy.createHiveTableByDefault" -> "true",
     "spark.sql.legacy.timeParserPolicy" -> "LEGACY",
     "spark.sql.mapKeyDedupPolicy" -> "LAST_WIN",
     "spark.sql.sources.partitionOverwriteMode" -> "dynamic",
-    Assignment -> "LEGACY"
+    "spark.sql.storeAssignmentPolicy" -> "LEGACY"
   )
 
   private var applied = Set.empty[String]
@@ -94,9 +92,9 @@ private final class HiveDefaults(session: SparkSession) {
     }
   }
 
-  /** Until the next statement. Spark refuses Hive's rule for a table of a connector. */
-  def assignAsAnsi(): Unit = synchronized {
+  /** Until the next statement. */
+  def suspend(key: String): Unit = synchronized {
     val conf = session.sessionState.conf
-    if (applied(Assignment) && conf.getConfString(Assignment, "") == Values(Assignment)) conf.unsetConf(Assignment)
+    if (applied(key) && conf.getConfString(key, "") == Values(key)) conf.unsetConf(key)
   }
 }

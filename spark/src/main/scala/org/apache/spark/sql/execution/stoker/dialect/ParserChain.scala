@@ -7,7 +7,7 @@ import org.apache.spark.sql.catalyst.parser.{ParseException, ParserInterface}
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
 import org.apache.spark.sql.execution.stoker.Delegation
 import org.apache.spark.sql.execution.stoker.dialect.HiveDialect.{Hive, Mixed, Spark}
-import org.apache.spark.sql.internal.VariableSubstitution
+import org.apache.spark.sql.internal.{SQLConf, VariableSubstitution}
 
 /** Stands before the session's parser, and gives it Hive's statements in words that Spark has. */
 private final class ParserChain(session: SparkSession, parser: ParserInterface) extends InvocationHandler {
@@ -40,7 +40,10 @@ private final class ParserChain(session: SparkSession, parser: ParserInterface) 
 
   private def forTableFormats(parsed: LogicalPlan): LogicalPlan = {
     val plan = Transactional.toIceberg(parsed, session)
-    if (Transactional.writesToConnector(plan, session)) defaults.assignAsAnsi()
+    // Spark refuses Hive's rule for such a table.
+    if (Transactional.writesToConnector(plan, session)) defaults.suspend(SQLConf.STORE_ASSIGNMENT_POLICY.key)
+    // A view keeps the session's settings, and with this one a Spark without Stoker could not read it.
+    if (Transactional.storesPlainView(plan, session)) defaults.suspend(Transactional.SessionCatalog)
     plan
   }
 

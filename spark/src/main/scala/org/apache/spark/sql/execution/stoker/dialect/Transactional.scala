@@ -21,7 +21,7 @@ private[dialect] object Transactional {
   /** In place of Hive's property, for which a metastore would want Hive's own files. */
   val Mark = "stoker.transactional"
 
-  private val SessionCatalog = SQLConf.V2_SESSION_CATALOG_IMPLEMENTATION.key
+  val SessionCatalog: String = SQLConf.V2_SESSION_CATALOG_IMPLEMENTATION.key
   private val Catalog = "org.apache.spark.sql.execution.stoker.dialect.TransactionalCatalog"
 
   def settings(session: SparkSession): Map[String, String] =
@@ -61,6 +61,17 @@ private[dialect] object Transactional {
         name.exists(parts => !CatalogV2Util.isSessionCatalog(Names.resolve(parts.map(_.toString), session)._1))
       }
   }
+
+  def storesPlainView(plan: LogicalPlan, session: SparkSession): Boolean =
+    Set("CreateView", "AlterViewAs")(plan.nodeName) && {
+      var isPlain = true
+      Parsed.rewritePlans(plan) { case table: UnresolvedRelation =>
+        val isInSessionCatalog = CatalogV2Util.isSessionCatalog(Names.resolve(table.multipartIdentifier, session)._1)
+        isPlain &&= !(isInSessionCatalog && isTable(table.multipartIdentifier, session))
+        table
+      }
+      isPlain
+    }
 
   /** Whether the name is that of a connector's table. */
   def isTable(name: Seq[String], session: SparkSession): Boolean = {

@@ -8,7 +8,7 @@ import org.apache.hadoop.fs.Path
 import org.apache.spark.SparkConf
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.connector.catalog.{CatalogPlugin, Catalogs}
-import org.apache.spark.sql.execution.stoker.Settings
+import org.apache.spark.sql.execution.stoker.{Settings, SparkRelease}
 import org.apache.spark.sql.internal.{SQLConf, StaticSQLConf}
 import org.apache.spark.sql.util.CaseInsensitiveStringMap
 import org.apache.spark.util.Utils
@@ -79,6 +79,8 @@ object Lake {
     } catch {
       case _: UnsupportedClassVersionError =>
         Some("its Iceberg needs a later Java. Use that, or add an earlier Iceberg")
+      case _: ClassNotFoundException if SparkRelease.isFrom42 =>
+        Some("Stoker has no Iceberg for this Spark. Set up a catalog of your own")
       case _: ClassNotFoundException | _: LinkageError =>
         Some("the job has no Iceberg runtime for this Spark. Add one with spark.jars")
     }

@@ -28,7 +28,7 @@ trait TableFile {
   def deletedKeys: Seq[Iterator[Array[Byte]]]
 }
 
-private object TableFile {
+private[runtime] object TableFile {
 
   /** Each chunk is made only when the engine asks for it. */
   def amendmentsOf(file: TableFile, types: Seq[DataType]): ChunkSource = new ArrayChunks(

@@ -19,7 +19,7 @@ import org.apache.spark.util.Utils
 /** It is in the logical plan, since adaptive execution plans that again after each stage. */
 private case class WriteTableFiles(write: TableWrite, output: Seq[Attribute], child: LogicalPlan) extends UnaryNode {
   override def producedAttributes: AttributeSet = outputSet
-  override def references: AttributeSet = child.outputSet
+  @transient override lazy val references: AttributeSet = child.outputSet
   override protected def withNewChildInternal(newChild: LogicalPlan): LogicalPlan = copy(child = newChild)
 }
 
@@ -67,7 +67,7 @@ object PlanTableWrites extends SparkStrategy {
     val handler: InvocationHandler = (proxy, method, arguments) =>
       method.getName match {
         case `name` => body(arguments)
-        case "equals" => Boolean.box(proxy eq arguments.head)
+        case "equals" => Boolean.box(arguments.head eq proxy.asInstanceOf[AnyRef])
         case _ => Delegation.call(target, method, arguments)
       }
     interface.cast(Proxy.newProxyInstance(getClass.getClassLoader, Array(interface), handler))

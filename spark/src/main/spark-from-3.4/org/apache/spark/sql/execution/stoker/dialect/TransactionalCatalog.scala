@@ -33,7 +33,7 @@ final class TransactionalCatalog extends DelegatingCatalogExtension {
     } else {
       if (!namespaceExists(name.namespace)) throw new NoSuchNamespaceException(name.namespace)
       if (super.tableExists(name)) throw QueryCompilationErrors.tableAlreadyExistsError(name)
-      val marked = new HashMap(properties)
+      val marked = new HashMap[String, String](properties)
       marked.put(Transactional.Mark, "true")
       lake
         .getOrElse(

@@ -42,7 +42,8 @@ private final class DataFileMetrics(schema: Schema, config: MetricsConfig) {
     completed(OrcMetrics.fromInputFile(file, config), Nil, measures)
 
   private def completed(stated: Metrics, unbounded: Seq[Int], measures: Array[Byte]): Metrics = {
-    val (lower, upper) = (new JavaMap(stated.lowerBounds), new JavaMap(stated.upperBounds))
+    val lower = new JavaMap[Integer, ByteBuffer](stated.lowerBounds)
+    val upper = new JavaMap[Integer, ByteBuffer](stated.upperBounds)
     val nans = new JavaMap[Integer, JavaLong]
     val reals = realsIn(schema)
     for (id <- unbounded ++ reals.map(_.fieldId); bounds <- Seq(lower, upper)) bounds.remove(id)
