@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from tests.formats.tables import random_table, write
-from tests.harness.checks import assert_same
+from tests.harness.checks import assert_native, assert_same
 from tests.lake.tables import (
     MERGE_ON_READ,
     SALES,
@@ -30,7 +30,9 @@ SMALL_GROUPS = {
 
 
 def sales(session, rows=3000, clauses="", form="parquet", **properties):
-    return create(session.stock, SALES.format(rows=rows), clauses, **{"write.format.default": form}, **properties)
+    # Spark 3.3 does not bring a new table's partitions together.
+    own = {"write.format.default": form, "write.spark.fanout.enabled": "true"}
+    return create(session.stock, SALES.format(rows=rows), clauses, **own, **properties)
 
 
 @FORMATS
@@ -109,7 +111,10 @@ def test_rows_deleted_by_value(session, tmp_path, form):
     assert_read(session, f"SELECT count(sold), count(*) FROM {table} WHERE shop > 2")
     assert_read(session, f"SELECT _deleted, count(*) FROM {table} GROUP BY 1")
     session.execute(f"ALTER TABLE {table} DROP COLUMN item")
-    assert assert_read(session, f"SELECT count(*) FROM {table}").rows == [[len(kept) + 10]]
+    # Before Spark 4.1, Iceberg's own reader fails for a key that has been dropped.
+    run = session.run(f"SELECT count(*) FROM {table}")
+    assert_native(run)
+    assert (run.rows, run.metric("hostRows")) == ([[len(kept) + 10]], 0)
 
 
 @pytest.mark.needs_spark(3, 5)

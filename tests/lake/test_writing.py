@@ -247,7 +247,7 @@ def test_executors_of_their_own_with_little_memory(tmp_path):
         for mode in ["merge-on-read", "copy-on-write"]:
             session.execute(f"ALTER TABLE {table} SET TBLPROPERTIES ('write.merge.mode' = '{mode}')")
             run = session.run(f"""MERGE INTO {table} t USING (SELECT id * 3 AS id FROM range(2000000)) s ON t.id = s.id
-              WHEN MATCHED THEN UPDATE SET shop = shop + 1000 WHEN NOT MATCHED THEN INSERT VALUES (s.id, 1000, '')""")
+              WHEN MATCHED THEN UPDATE SET shop = shop + 1000 WHEN NOT MATCHED THEN INSERT (id, shop) VALUES (s.id, 1000)""")
             assert_native(run)
         assert run.metric("heapSpillSize") + run.metric("spillSize") > 0
         counts = session.stock.run(f"SELECT count(*), count(DISTINCT id), count_if(shop >= 2000) FROM {table}")

@@ -19,7 +19,7 @@ private final class CommandInspection(guard: Guard, inspection: Inspection, comm
   import CommandInspection._
 
   private val catalog = guard.session.sessionState.catalog
-  private val name = command.nodeName.stripSuffix("$").stripSuffix("Command")
+  private val name = command.nodeName.stripSuffix("$").stripSuffix("Command").stripPrefix("Optimized")
 
   def check(): Unit = command match {
     case set: SetCommand => for ((key, Some(_)) <- set.kv) guard.checkSetting(key.stripPrefix("hivevar:"))

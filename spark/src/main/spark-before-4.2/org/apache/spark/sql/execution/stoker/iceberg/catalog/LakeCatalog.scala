@@ -1,11 +1,13 @@
 package org.apache.spark.sql.execution.stoker.iceberg.catalog
 
 import java.nio.file.{Files, Path => LocalPath}
-import java.util.concurrent.ConcurrentHashMap
+import java.sql.{Connection, SQLException}
+import java.util.{Map => JavaMap}
 
 import scala.collection.JavaConverters._
 
 import org.apache.hadoop.fs.{FileSystem, LocalFileSystem, Path}
+import org.apache.iceberg.ClientPool.Action
 import org.apache.iceberg.catalog.Catalog
 import org.apache.iceberg.jdbc.{JdbcCatalog, JdbcClientPool}
 import org.apache.iceberg.spark.{SparkCatalog, SparkUtil}
@@ -34,9 +36,6 @@ final class LakeCatalog extends SparkCatalog {
 private object LakeCatalog {
   private val Options = Map("jdbc.busy_timeout" -> "60000", "jdbc.schema-version" -> "V1")
 
-  // Spark makes a catalog for each session, and never closes one.
-  private val pools = new ConcurrentHashMap[String, JdbcClientPool]
-
   private def embedded(session: SparkSession, folder: LocalPath, chosen: Map[String, String]): Catalog = {
     Utils.classForName("org.sqlite.JDBC")
     val uri = s"jdbc:sqlite:${Files.createDirectories(folder).resolve("catalog.db").toUri}"
@@ -46,9 +45,21 @@ private object LakeCatalog {
     val warehouse = shared
       .filterNot(_.isInstanceOf[LocalFileSystem])
       .fold(new Path(folder.toUri))(system => new Path(system.getHomeDirectory, Lake.Name))
-    val catalog = new JdbcCatalog(null, options => pools.computeIfAbsent(uri, new JdbcClientPool(_, options)), true)
+    val catalog = new JdbcCatalog(null, new Unpooled(_), true)
     catalog.setConf(hadoopConf)
     catalog.initialize(Lake.Name, (Options + ("uri" -> uri) + ("warehouse" -> warehouse.toString) ++ chosen).asJava)
     catalog
+  }
+}
+
+/**
+ * A connection for each call. Spark never closes a session's catalog, and some releases of Iceberg leave a result open,
+ * whose lock would keep every writer waiting.
+ */
+private final class Unpooled(options: JavaMap[String, String]) extends JdbcClientPool(options.get("uri"), options) {
+  override def run[R](action: Action[R, Connection, SQLException], retries: Boolean): R = {
+    val connection = newClient()
+    try action.run(connection)
+    finally connection.close()
   }
 }
