@@ -48,9 +48,8 @@ def time_tpch(args: argparse.Namespace, folder: str) -> bool:
             turns = [(plain(sql), iceberg(sql)) for _ in range(args.runs + 1)]
             is_right &= same_answer(turns[0][0].rows, turns[0][1].rows, is_exact=True)
             is_right &= "No operator is left to Spark" in iceberg(f"EXPLAIN {sql}").rows[0][0]
-            rows.append(
-                (name, *(statistics.median(run.seconds for run in runs[1:]) for runs in zip(*turns, strict=True)))
-            )
+            as_parquet, as_iceberg = (statistics.median(turn[side].seconds for turn in turns[1:]) for side in (0, 1))
+            rows.append((name, as_parquet, as_iceberg))
     rows.append(("total", sum(row[1] for row in rows), sum(row[2] for row in rows)))
     print(tabulate([(*row, row[2] / row[1]) for row in rows], ["", "Parquet", "Iceberg", "Ratio"], floatfmt=".2f"))
     return is_right

@@ -151,6 +151,8 @@ std::string CauseInLog(std::string_view log) {
   for (const auto part : log | std::views::split('\n')) {
     const std::string line = boost::trim_copy(std::string(part.begin(), part.end()).substr(0, kLongestLine));
     if (line.empty() || line.starts_with("at ") || line.starts_with("... ")) continue;
+    // A JVM that cannot start gives its reason on the line after this one.
+    if (line == "Error occurred during initialization of VM") continue;
     const bool is_fault = line.starts_with("Exception in") || line.starts_with("Caused by") ||
                           line.starts_with("Error") || line.find(" ERROR ") != std::string::npos;
     Names& lines = is_fault ? faults : others;

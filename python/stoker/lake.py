@@ -1,4 +1,4 @@
-"""Gives a command Iceberg and the catalog `lake`. The plugin sets them up, since only it knows what a job ends up with."""
+"""Gives a command Iceberg and the catalog `lake`. The plugin sets them up, as only it knows a job's final settings."""
 
 import re
 from collections.abc import Iterable, Mapping

@@ -47,7 +47,14 @@ def metastore(folder):
     program, environment = spark_submit()
     options = shlex.join([QUICK_START, *(f"-D{setting}" for setting in settings)])
     start = [program, "--master", "local", "--driver-java-options", options, "--jars", jar_path()]
-    command = [*start, "--class", "org.stoker.tests.Metastore", jar_of(HERE / "Metastore.java", folder), str(port), "lock"]
+    command = [
+        *start,
+        "--class",
+        "org.stoker.tests.Metastore",
+        jar_of(HERE / "Metastore.java", folder),
+        str(port),
+        "lock",
+    ]
     with _running(command, folder / "metastore.log", env=environment, cwd=folder):
         wait_until(lambda: _listens(port))
         yield f"thrift://127.0.0.1:{port}"

@@ -101,7 +101,8 @@ def test_row_group_without_bounds_hides_no_row(session):
 )
 def test_rows_go_to_icebergs_partitions(session, fields):
     query = f"""SELECT id - 600 AS id, shop, item, price - 50 AS price, sold,
-      named_struct('flag', id > 5, 'at', timestamp_micros(id % 3 * 3600000000 - 1)) s FROM ({SALES.format(rows=1200)})"""
+      named_struct('flag', id > 5, 'at', timestamp_micros(id % 3 * 3600000000 - 1)) s
+      FROM ({SALES.format(rows=1200)})"""
     twins = Twins(session, query, f"PARTITIONED BY ({fields})")
     twins.agree("SELECT *, _partition, regexp_extract(_file, '/data/(.*)/', 1) FROM {table}")
     twins.agree("SELECT partition, record_count FROM {table}.files")
@@ -239,7 +240,11 @@ def test_of_conflicting_writers_some_fail_and_no_update_is_lost(session, mode):
 
 @pytest.mark.long
 def test_executors_of_their_own_with_little_memory(tmp_path):
-    cluster = {"spark.master": "local-cluster[2,1,1024]", "spark.executor.memory": "600m", "spark.stoker.memory.limit": "48m"}
+    cluster = {
+        "spark.master": "local-cluster[2,1,1024]",
+        "spark.executor.memory": "600m",
+        "spark.stoker.memory.limit": "48m",
+    }
     with Spark(tmp_path, settings_for(tmp_path / "lake") | cluster) as spark:
         session = spark.session({"spark.sql.autoBroadcastJoinThreshold": -1})
         query = "SELECT id, int(id % 300) AS shop, sha1(string(id)) AS item FROM range(0, 4000000, 1, 2)"
@@ -247,7 +252,8 @@ def test_executors_of_their_own_with_little_memory(tmp_path):
         for mode in ["merge-on-read", "copy-on-write"]:
             session.execute(f"ALTER TABLE {table} SET TBLPROPERTIES ('write.merge.mode' = '{mode}')")
             run = session.run(f"""MERGE INTO {table} t USING (SELECT id * 3 AS id FROM range(2000000)) s ON t.id = s.id
-              WHEN MATCHED THEN UPDATE SET shop = shop + 1000 WHEN NOT MATCHED THEN INSERT (id, shop) VALUES (s.id, 1000)""")
+              WHEN MATCHED THEN UPDATE SET shop = shop + 1000
+              WHEN NOT MATCHED THEN INSERT (id, shop) VALUES (s.id, 1000)""")
             assert_native(run)
         assert run.metric("heapSpillSize") + run.metric("spillSize") > 0
         counts = session.stock.run(f"SELECT count(*), count(DISTINCT id), count_if(shop >= 2000) FROM {table}")
