@@ -9,6 +9,8 @@ import pytest
 
 from bench.sides import BUILD
 from tests.command.warehouse import NO_HIVE
+from tests.lake.tables import HAS_ICEBERG
+from tests.lake.test_catalogs import CREATE_AND_MERGE, MERGED
 
 QUERY = "SELECT sum(id) AS total FROM range(100)"
 
@@ -24,6 +26,9 @@ def assert_runs_natively(stoker, programs, **variables):
     assert "4950" in result.stdout, result.stderr
     assert "StokerHashAggregate" in result.stdout
     assert stoker("jar", program=programs / "stoker", **variables).stdout.startswith(str(programs.parent))
+    if HAS_ICEBERG:
+        merged = stoker("sql", "--format", "csv", "-e", CREATE_AND_MERGE, program=programs / "stoker", **variables)
+        assert merged.stdout == MERGED, merged.stderr
     # The gateway's program gets as far as its port, with the libraries that came with it.
     with socket.create_server(("127.0.0.1", 0)) as taken:
         served = stoker(
