@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if not 0 < args.memory <= NO_LIMIT_MEGABYTES:
         raise StokerError(f"--memory should be from 1 to {NO_LIMIT_MEGABYTES}")
-    jar = next(JARS.glob("*.jar"), None)
+    jar = next(JARS.glob("stoker-spark-*.jar"), None)
     if jar is None:
         raise StokerError("Stoker has no jars. Run `make` to build them")
     message = ctypes.create_string_buffer(LONGEST_MESSAGE)
