@@ -40,7 +40,9 @@ def sales(session, rows=3000, clauses="", form="parquet", **properties):
 def test_every_type(session, tmp_path, form, depth):
     pq.write_table(random_table(11, 700, depth), tmp_path / "random.parquet")
     session.add_views({"source": tmp_path / "random.parquet"})
-    table = create(session.stock, "SELECT * FROM source", **{"write.format.default": form})
+    # Iceberg 1.5 cannot write bytes and shorts in CREATE TABLE AS. INSERT widens them first.
+    table = create(session.stock, "SELECT * FROM source LIMIT 0", **{"write.format.default": form})
+    session.stock.execute(f"INSERT INTO {table} SELECT * FROM source")
     assert len(assert_read(session, f"SELECT * FROM {table}").rows) == 700
 
 
@@ -158,7 +160,8 @@ def test_runtime_filter_prunes_files(session, is_adaptive):
     assert pruned.metric("dataSize", "StokerScan") < whole.metric("dataSize", "StokerScan") / 2
 
 
-@pytest.mark.needs_spark(3, 4)
+# Stock Spark 3.4 shuffles this join too.
+@pytest.mark.needs_spark(3, 5)
 def test_storage_partitioned_join_has_no_shuffle(session):
     left, right = (sales(session, rows, "PARTITIONED BY (bucket(4, id))") for rows in (900, 3))
     session.stock.execute(f"INSERT INTO {left} {SALES.format(rows=50)}")
